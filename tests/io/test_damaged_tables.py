@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import steadynorm as sn
-from steadynorm.io import limits
+from steadynorm.io import size_limits
 from steadynorm.io.id_list import read_ids
 from tests.support import table_files as files
 from tests.support.table_files import IDS, delimited, save, sheet_rows, table_rows, workbook
@@ -99,7 +99,7 @@ def edited_workbook(old, new):
 
 
 def test_archives_that_expand_too_far_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "EXPANSION_ALLOWANCE", 2**20)
+    monkeypatch.setattr(size_limits, "EXPANSION_ALLOWANCE", 2**20)
     filler = b" " * 2**23
     with h5py.File(hdf5 := io.BytesIO(), "w") as file:
         file.create_dataset("X", (10**5, 10**4), "f8", chunks=True)
@@ -121,7 +121,7 @@ def test_a_worksheet_with_one_far_cell_is_refused_before_it_is_opened(tmp_path):
 def test_too_many_columns_or_bytes_are_refused(tmp_path, monkeypatch):
     with pytest.raises(sn.InputError, match="200,000 columns"):
         sn.read(save(tmp_path, "a\t" * 300_000 + "\n1\n"))
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
+    monkeypatch.setattr(size_limits, "MAX_FILE_BYTES", 100)
     with pytest.raises(sn.InputError, match="the limit is"):
         sn.read(save(tmp_path, table_rows()))
 

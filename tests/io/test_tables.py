@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import steadynorm as sn
 from steadynorm.io.tabular import text_grid
-from steadynorm.io.text import to_utf8
+from steadynorm.io.tabular.source import to_utf8
 from tests.support.table_files import (
     IDS,
     SAMPLES,

@@ -8,15 +8,14 @@ from typing import Any
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns
-from steadynorm.io.geo.soft import is_soft, platform_grids
-from steadynorm.io.names import find_column
+from steadynorm.io.geo_records import is_soft, platform_grids
+from steadynorm.io.names import SYMBOL_COLUMNS, find_column, names_ids
 from steadynorm.io.records import named_columns, record_grid
 from steadynorm.io.sheet import frame_columns
 from steadynorm.io.symbols import gene_columns, with_symbol
 from steadynorm.io.tabular.grid import Cells
 from steadynorm.io.tabular.matrix import take
 from steadynorm.io.tabular.source import open_source
-from steadynorm.io.tabular.vocabulary import SYMBOL_COLUMNS, names_ids
 
 
 def read_annotation(table: Any, *id_kinds: Sequence[str]) -> tuple[Columns, str]:

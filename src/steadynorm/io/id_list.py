@@ -4,13 +4,11 @@ from os import PathLike
 from pathlib import Path
 
 from steadynorm.core.errors import InputError
-from steadynorm.io.names import column_key
+from steadynorm.io.names import column_key, names_ids
 from steadynorm.io.records import named_columns
-from steadynorm.io.tabular.frame_grid import parquet_grid
-from steadynorm.io.tabular.grid import tidy
+from steadynorm.io.tabular.grid import parquet_grid, tidy
 from steadynorm.io.tabular.rows import Row, find_separator, split_rows
 from steadynorm.io.tabular.source import PARQUET_MAGIC, open_source
-from steadynorm.io.tabular.vocabulary import names_ids
 
 _HEADINGS = {"control", "controls", "controlid", "controlgenes", "housekeeping", "spikes", "x"}
 

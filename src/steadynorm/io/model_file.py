@@ -14,8 +14,8 @@ import numpy as np
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.fit import Frozen
-from steadynorm.io.file_bytes import unreadable
-from steadynorm.io.limits import unpacked_limit
+from steadynorm.io.size_limits import unpacked_limit
+from steadynorm.io.stored_file import unreadable
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 2**31  # unpacked; the largest chips make a few hundred MB

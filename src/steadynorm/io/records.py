@@ -5,12 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
-from steadynorm.io.tabular.frame_grid import parquet_grid
-from steadynorm.io.tabular.grid import Cells, Grid
+from steadynorm.io.tabular.grid import Cells, Grid, parquet_grid
 from steadynorm.io.tabular.header import Known, record_header
-from steadynorm.io.tabular.source import HDF5_MAGIC, PARQUET_MAGIC, Source, open_source
+from steadynorm.io.tabular.source import HDF5_MAGIC, PARQUET_MAGIC, Source, open_source, to_utf8
 from steadynorm.io.tabular.text_grid import TextGrid
-from steadynorm.io.text import to_utf8
 
 
 def read_records(path: Path) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Sample sheets: tables, SDRF and CLS files, and data frames."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -9,15 +10,18 @@ from typing import Any
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns
-from steadynorm.io.cls import is_cls, read_cls
-from steadynorm.io.geo.samples import add_title_groups, sample_columns
-from steadynorm.io.geo.series import is_series_matrix, series_samples
-from steadynorm.io.geo.soft import entities, is_soft
-from steadynorm.io.names import name_test, repeats
+from steadynorm.io.geo_records import (
+    add_title_groups,
+    entities,
+    is_series_matrix,
+    is_soft,
+    sample_columns,
+    series_samples,
+)
+from steadynorm.io.names import column_key, find_column, name_test, repeats
 from steadynorm.io.records import named_columns, record_grid
-from steadynorm.io.sdrf import is_sdrf, sdrf_columns
 from steadynorm.io.stored_file import StoredFile
-from steadynorm.io.tabular.grid import Cells, tidy
+from steadynorm.io.tabular.grid import Cells, Grid, tidy
 from steadynorm.io.tabular.header import Known
 from steadynorm.io.tabular.source import Source, unpack
 
@@ -100,3 +104,88 @@ def _as_text(cell: object) -> str | None:
     if isinstance(cell, float):
         return None if cell != cell else str(cell).removesuffix(".0")
     return None if cell is None else tidy(str(cell)) or None
+
+
+_CLS_START = re.compile(rb'\s*(\d{1,9}[ \t,;]+\d{1,9}[ \t,;]+1[ \t,;]*\n\s*"?#|#numeric\s)')
+
+
+def is_cls(source: Source) -> bool:
+    return _CLS_START.match(source.start) is not None
+
+
+def read_cls(source: Source) -> dict[str, Cells]:
+    """GSEA's CLS gives one class, or one number, for each column of a table."""
+    lines = [re.findall(r'[^\s,;"]+', line) for line in source.data.decode().split("\n")]
+    first, *rest = [words for words in lines if words]
+    if first == ["#numeric"]:
+        return _profiles(rest)
+    names = " ".join(rest[0]).removeprefix("#").split()
+    labels = [word for words in rest[1:] for word in words]
+    found = list(dict.fromkeys(labels))
+    numbered = set(found) <= {str(n) for n in range(len(names))}
+    if (len(labels), len(names)) != (int(first[0]), int(first[1])) or not (
+        numbered or set(found) <= set(names) or len(found) == len(names)
+    ):
+        raise InputError(
+            f"The CLS file announces {first[0]} samples in {first[1]} classes, but names "
+            f"{len(names)} classes and has {len(labels)} labels of {len(found)} kinds.",
+            "Correct its first line, or its labels.",
+            source.path,
+        )
+    if set(found) <= set(names):
+        return {"class": list(labels)}
+    if numbered and len(found) == len(names) and found != sorted(found, key=int):
+        raise InputError(
+            f"The labels start with {found[0]}, which is {names[0]!r} by order of appearance but "
+            f"could be {names[int(found[0])]!r} by number; programs differ on this.",
+            "Write the class names themselves on the third line.",
+            source.path,
+        )
+    meaning = {label: names[int(label) if numbered else at] for at, label in enumerate(found)}
+    return {"class": [meaning[label] for label in labels]}
+
+
+def _profiles(lines: list[list[str]]) -> dict[str, Cells]:
+    columns: dict[str, Cells] = {}
+    cells: Cells = []
+    for words in lines:
+        if words[0].startswith("#"):
+            cells = columns.setdefault(" ".join(words).removeprefix("#").strip(), [])
+        else:
+            cells += words
+    return columns
+
+
+_BRACKETED = re.compile(r"(.*?)\s*\[\s*(.*?)\s*\]")
+_PLUMBING = ("protocolref", "termsourceref", "termaccessionnumber")
+
+
+def is_sdrf(names: Sequence[str]) -> bool:
+    """MAGE-TAB's SDRF is the sample sheet of ArrayExpress."""
+    kinds = {column_key(found[1]) for found in map(_BRACKETED.fullmatch, names) if found}
+    return find_column(names, "Source Name") is not None and bool(
+        kinds & {"characteristics", "factorvalue"}
+    )
+
+
+def sdrf_columns(grid: Grid) -> dict[str, Cells]:
+    """`Factor Value [dose]` becomes `dose`, as does a characteristic that is not also a factor."""
+    kept = [
+        at
+        for at, name in enumerate(grid.names)
+        if name and not column_key(name).endswith(_PLUMBING)
+    ]
+    texts = grid.text(kept)
+    rows = list(dict.fromkeys(row for row in zip(*texts, strict=True) if any(row)))
+    parts = [_BRACKETED.fullmatch(grid.names[at]) for at in kept]
+    factors = {column_key(p[2]) for p in parts if p and column_key(p[1]) == "factorvalue"}
+    columns: dict[str, Cells] = {}
+    for place, (at, part) in enumerate(zip(kept, parts, strict=True)):
+        name, kind = grid.names[at], column_key(part[1]) if part else ""
+        if part and (
+            kind == "factorvalue"
+            or (kind == "characteristics" and column_key(part[2]) not in factors)
+        ):
+            name = part[2]
+        columns[f"{name} {at + 1}" if name in columns else name] = [row[place] for row in rows]
+    return columns

@@ -1,15 +1,16 @@
-"""A file on disk, or a member of a tar archive that is read in place."""
+"""A file on disk, or a member of a tar archive that is read in place; gunzipped if it is gzip."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from isal import isal_zlib
+from isal import igzip, isal_zlib
 
 from steadynorm.core.errors import InputError
-from steadynorm.io.file_bytes import GZIP_MAGIC, gunzip, unreadable
-from steadynorm.io.limits import check_size
+from steadynorm.io.size_limits import check_expansion, check_size
 
 _GZIP_WINDOW = 31
 _GZIP_HEADER_BYTES = 2**12
@@ -125,3 +126,31 @@ def tar_members(path: Path) -> list[StoredFile]:
 def _visible(files: list[StoredFile]) -> list[StoredFile]:
     """Without hidden files, such as the `._x.CEL` that macOS leaves beside each file."""
     return [file for file in files if not file.name.startswith(".")]
+
+
+GZIP_MAGIC = b"\x1f\x8b"
+_PIECE = 2**20
+_BROKEN_GZIP: Any = (EOFError, igzip.BadGzipFile, isal_zlib.error)  # isal mistypes its error
+
+
+def gunzip(data: bytes, file: str | Path) -> bytes:
+    """Inflate `data` if it is gzip, within the limit on expansion. `file` names it in errors."""
+    if not data.startswith(GZIP_MAGIC):
+        return data
+    content = BytesIO()
+    try:
+        with igzip.open(BytesIO(data)) as stream:  # type: ignore[no-untyped-call]
+            while piece := stream.read(_PIECE):
+                check_expansion(len(data), content.tell() + len(piece), file)
+                content.write(piece)
+    except _BROKEN_GZIP as error:
+        raise InputError(
+            "The gzip stream is cut short or damaged.", "Download or copy the file again.", file
+        ) from error
+    return content.getvalue()
+
+
+def unreadable(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"It cannot be read: {error.strerror or error}.", "Check the path and its rights.", path
+    )

@@ -3,8 +3,7 @@
 import re
 
 from steadynorm.core.study import Columns
-from steadynorm.io.names import find_column
-from steadynorm.io.tabular.vocabulary import SYMBOL_COLUMNS
+from steadynorm.io.names import SYMBOL_COLUMNS, find_column
 
 _TITLES = ("gene title", "definition", "description", "gene name")
 _ENTREZ = ("entrez gene id", "entrez gene", "entrez id", "gene id")

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from steadynorm import InputError
-from steadynorm.io.affymetrix import cdf_text
+from steadynorm.io.affymetrix import cdf
 from steadynorm.io.affymetrix.layout import layout_files, read_layout
 from steadynorm.io.stored_file import StoredFile
 from tests.support import chip_files as files
@@ -138,7 +138,7 @@ def test_the_cache_saves_the_parse_and_follows_the_content(read, tmp_path, monke
     monkeypatch.setenv("STEADYNORM_CACHE", str(tmp_path / "cache"))
     read(FORMS["text"])
     with monkeypatch.context() as patch:
-        patch.delattr(cdf_text, "read_layout")
+        patch.delattr(cdf, "read_text")
         assert_same(read({"renamed.cdf": FORMS["text"]["t.CDF"]}))
 
     (entry,) = (tmp_path / "cache").iterdir()

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from steadynorm.core.errors import InputError, import_extra
+from steadynorm.io.affymetrix.fields import MAX_SIDE
 from steadynorm.io.affymetrix.layout_file import LayoutFile, from_probes
-from steadynorm.io.affymetrix.scan import MAX_SIDE
-from steadynorm.io.file_bytes import gunzip
-from steadynorm.io.limits import check_expansion, unpacked_limit
-from steadynorm.io.stored_file import Damaged, StoredFile
+from steadynorm.io.size_limits import check_expansion, unpacked_limit
+from steadynorm.io.stored_file import Damaged, StoredFile, gunzip
 
 
 def read_layout(source: StoredFile) -> LayoutFile:

@@ -8,11 +8,10 @@ import numpy as np
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats
-from steadynorm.io.affymetrix import cel_binary, cel_console, cel_text
-from steadynorm.io.affymetrix.scan import Header, Scan, cell_indices
+from steadynorm.io.affymetrix.cel_versions import VERSIONS, Header, Scan
+from steadynorm.io.affymetrix.fields import cell_indices
 from steadynorm.io.stored_file import CutShort, Damaged, StoredFile
 
-_FORMATS = (cel_text, cel_binary, cel_console)
 _CHP_MAGIC = (b"\x41\0\0\0", b"GeneChip Sequence File")
 _HEADER_BYTES = (2**13, 2**17)  # the usual header, and one with many parents
 
@@ -45,7 +44,7 @@ class CelReader:
 
 
 def is_cel(start: bytes) -> bool:
-    return any(start.startswith(format.MAGIC) for format in _FORMATS)
+    return any(map(start.startswith, VERSIONS))
 
 
 def open_cel(source: StoredFile) -> CelReader:
@@ -62,9 +61,9 @@ def _header(data: bytes) -> Header:
 
 
 def _parsers(data: bytes) -> tuple[Callable[[bytes], Header], Callable[[bytes], Scan]]:
-    for format in _FORMATS:
-        if data.startswith(format.MAGIC):
-            return format.read_header, format.read_scan
+    for magic, parsers in VERSIONS.items():
+        if data.startswith(magic):
+            return parsers
     if not data:
         raise CutShort("It is empty.")
     what = "a CHP file of results" if data.startswith(_CHP_MAGIC) else "not a CEL file"

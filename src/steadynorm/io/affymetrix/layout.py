@@ -9,7 +9,7 @@ import numpy as np
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Layout
-from steadynorm.io.affymetrix import cdf_binary, cdf_package, cdf_text, pgf, probe_table
+from steadynorm.io.affymetrix import cdf, cdf_package, pgf, probe_table
 from steadynorm.io.affymetrix.cel import is_cel
 from steadynorm.io.affymetrix.chip_names import (
     UNKNOWN,
@@ -17,8 +17,7 @@ from steadynorm.io.affymetrix.chip_names import (
     is_catalogue_chip,
     where_to_get_layout,
 )
-from steadynorm.io.affymetrix.layout_cache import cached
-from steadynorm.io.affymetrix.layout_file import LayoutFile
+from steadynorm.io.affymetrix.layout_file import LayoutFile, cached
 from steadynorm.io.stored_file import StoredFile, folder_files, tar_members
 
 _ENDINGS = re.compile(r"(\.(gz|tgz|tar|cdf|pgf|clf|mps|tsv|csv|txt|xlsx|parquet))+$", re.IGNORECASE)
@@ -128,10 +127,10 @@ def _parse(files: Sequence[StoredFile]) -> LayoutFile:
     source = files[0]
     with source.blamed():
         start = source.start(16)
-        for format in (cdf_text, cdf_binary):
-            if start.startswith(format.MAGIC):
-                layout: LayoutFile = format.read_layout(source.content())
-                return layout
+        if start.startswith(cdf.TEXT_MAGIC):
+            return cdf.read_text(source.content())
+        if start.startswith(cdf.BINARY_MAGIC):
+            return cdf.read_binary(source.content())
         if is_cel(start):
             raise InputError("It is a CEL file, not a layout.", where_to_get_layout(UNKNOWN))
         if source.is_tar():

@@ -8,9 +8,15 @@ import numpy as np
 import polars as pl
 
 from steadynorm.core.types import Ints
+from steadynorm.io.affymetrix.fields import (
+    cell_indices,
+    check_sides,
+    columns_after,
+    count_field,
+    field,
+    tab_columns,
+)
 from steadynorm.io.affymetrix.layout_file import LayoutFile, from_probes, paired
-from steadynorm.io.affymetrix.scan import cell_indices, check_sides
-from steadynorm.io.affymetrix.text_fields import columns_after, count_field, field, tab_columns
 from steadynorm.io.stored_file import CutShort, Damaged, StoredFile
 
 _HEAD = re.compile(rb"(?:\xef\xbb\xbf)?(?:#[^\n]*\n|\r?\n)*+")

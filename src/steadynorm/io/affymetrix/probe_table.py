@@ -7,9 +7,9 @@ import polars as pl
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Ints
+from steadynorm.io.affymetrix.fields import MAX_SIDE
 from steadynorm.io.affymetrix.layout_file import LayoutFile, from_probes
-from steadynorm.io.affymetrix.scan import MAX_SIDE
-from steadynorm.io.names import find_column
+from steadynorm.io.names import MISSING_WORDS, find_column
 from steadynorm.io.records import read_records
 
 _REMEDY = "Each probe needs its probeset, and whole-number positions counted from 0."
@@ -49,7 +49,7 @@ def read_layout(path: Path) -> LayoutFile:
 
 def _positions(texts: pl.Series, path: Path) -> Ints:
     """Whole numbers, with -1 for a gap."""
-    gaps = texts.str.to_lowercase().is_in(["na", "nan", "null"]).fill_null(True).to_numpy()
+    gaps = texts.str.to_lowercase().is_in(list(MISSING_WORDS)).fill_null(True).to_numpy()
     numbers = texts.str.replace(r",0{1,2}$", "").cast(pl.Float64, strict=False).to_numpy()
     positions = np.where(gaps, -1, numbers)
     valid = (positions >= 0) & (positions < MAX_SIDE) & (positions == np.floor(positions))

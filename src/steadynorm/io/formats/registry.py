@@ -9,8 +9,7 @@ from steadynorm.io.formats import (
     gct,
     genepix,
     genomestudio,
-    geo_series,
-    geo_soft,
+    geo,
     h5ad,
     maxquant,
     read_counts,
@@ -21,8 +20,8 @@ from steadynorm.io.tabular.source import Source
 
 FORMATS = (
     h5ad.FORMAT,
-    geo_soft.FORMAT,
-    geo_series.FORMAT,
+    geo.SOFT,
+    geo.SERIES_MATRIX,
     gct.FORMAT,
     genepix.FORMAT,
     agilent.FEATURE_EXTRACTION,

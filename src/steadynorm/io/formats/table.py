@@ -6,11 +6,9 @@ from functools import partial
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import TableStudy
-from steadynorm.io.cls import is_cls
 from steadynorm.io.formats.format import Format, Hints
-from steadynorm.io.sdrf import is_sdrf
-from steadynorm.io.tabular.frame_grid import parquet_grid
-from steadynorm.io.tabular.grid import Grid
+from steadynorm.io.sheet import is_cls, is_sdrf
+from steadynorm.io.tabular.grid import Grid, parquet_grid
 from steadynorm.io.tabular.header import matrix_header
 from steadynorm.io.tabular.matrix import grid_study
 from steadynorm.io.tabular.numbers import mostly_numbers

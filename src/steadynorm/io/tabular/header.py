@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise, zip_longest
 from statistics import median_high
 
+from steadynorm.io.names import names_ids
 from steadynorm.io.tabular.numbers import is_gap, is_number, mostly_numbers
 from steadynorm.io.tabular.rows import Row
-from steadynorm.io.tabular.vocabulary import names_ids
 
 _COLUMNS_JUDGED = 200
 

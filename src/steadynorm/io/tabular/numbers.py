@@ -7,11 +7,9 @@ from itertools import filterfalse
 import polars as pl
 
 from steadynorm.core.errors import InputError
+from steadynorm.io.names import MISSING_WORDS
 
-GAPS = frozenset(
-    {"", "na", "nan", "-nan", "null", "n/a", "none", "<na>", ".", "filtered"}
-    | {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"}
-)
+GAPS = MISSING_WORDS | {"none", ".", "filtered"}
 _NUMBER = re.compile(
     r"[-+\u2212]?(?:[.,]?\d[\d.,'\u2019]*+(?:\s\d{3}[\d.,]*+)*(?:e[-+]?\d+)?|inf(?:inity)?)",
     re.IGNORECASE,

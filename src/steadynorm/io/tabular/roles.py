@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from steadynorm.io.tabular.grid import Grid
-from steadynorm.io.tabular.header import Known
-from steadynorm.io.tabular.numbers import is_gap, mostly_numbers
-from steadynorm.io.tabular.vocabulary import (
+from steadynorm.io.names import (
     names_a_counter,
     names_a_fact,
     names_ids,
     names_main_ids,
     names_samples,
 )
+from steadynorm.io.tabular.grid import Grid
+from steadynorm.io.tabular.header import Known
+from steadynorm.io.tabular.numbers import is_gap, mostly_numbers
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from steadynorm.core.errors import InputError
-from steadynorm.io.limits import MAX_COLUMNS, check_shape
+from steadynorm.io.size_limits import MAX_COLUMNS, check_shape
 
 Row = list[str]
 Piece = bytes | memoryview  # whole lines of a text

@@ -12,7 +12,8 @@ import polars as pl
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats
-from steadynorm.io.limits import check_shape
+from steadynorm.io.names import names_ids, names_labels
+from steadynorm.io.size_limits import check_shape
 from steadynorm.io.tabular.grid import Cells, Grid, as_cells, tidy
 from steadynorm.io.tabular.header import HeaderFinder
 from steadynorm.io.tabular.numbers import all_gaps, is_number, may_group_by_points
@@ -26,7 +27,6 @@ from steadynorm.io.tabular.rows import (
     first_lines,
     split_rows,
 )
-from steadynorm.io.tabular.vocabulary import names_ids, names_labels
 
 _PREVIEW_ROWS = 40
 # Parsed a piece at a time, the values are never held both by polars and as a matrix.

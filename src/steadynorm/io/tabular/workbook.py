@@ -11,7 +11,7 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from steadynorm.core.errors import InputError
-from steadynorm.io.limits import MAX_WORKBOOK_CELLS, check_expansion, check_shape
+from steadynorm.io.size_limits import MAX_WORKBOOK_CELLS, check_expansion, check_shape
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
 _ROW = re.compile(rb"""[<:]row\s[^<>]*?\br=["'](\d{1,12})["'][^<>]*>(?=\s*<[\w:]*c(?:>|\s+[^r]))""")

@@ -1,4 +1,4 @@
-"""GEO's SOFT files: a curated data set (GDS), a series' family, or one sample."""
+"""GEO's series matrix, and its SOFT files: a curated data set (GDS), a family, or one sample."""
 
 import re
 from collections import Counter
@@ -9,10 +9,20 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats.format import Format, Hints
-from steadynorm.io.geo.marked_table import only_metadata
-from steadynorm.io.geo.samples import add_title_groups, channel_notes, sample_columns
-from steadynorm.io.geo.soft import Entity, entities, is_soft
+from steadynorm.io.geo_records import (
+    Entity,
+    add_title_groups,
+    channel_notes,
+    entities,
+    is_series_matrix,
+    is_soft,
+    marked_table,
+    only_metadata,
+    sample_columns,
+    series_samples,
+)
 from steadynorm.io.join import join_studies
+from steadynorm.io.names import match_names
 from steadynorm.io.records import named_columns
 from steadynorm.io.symbols import gene_columns
 from steadynorm.io.tabular.grid import Cells
@@ -21,7 +31,19 @@ from steadynorm.io.tabular.roles import Roles
 from steadynorm.io.tabular.source import Source
 
 
-def read(source: Source, hints: Hints) -> TableStudy:
+def read_series(source: Source, _: Hints) -> TableStudy:
+    samples = series_samples(source)
+    if (grid := marked_table(source.data, "series_matrix", source.path)) is None:
+        raise only_metadata(source.path)
+    arrays = [at for at, name in enumerate(grid.names) if at and name]
+    study = grid_study(grid, Roles(0, arrays, []), "GEO series matrix")
+    columns = sample_columns(samples)
+    sheet = take(columns, match_names(study.samples, columns.get("geo_accession", ())))
+    notes = [*study.notes, *add_title_groups(sheet), *channel_notes(samples)]
+    return replace(study, sheet=sheet, notes=notes)
+
+
+def read_soft(source: Source, hints: Hints) -> TableStudy:
     found = list(entities(source))
     kinds = {entity.kind for entity in found}
     if "dataset" in kinds:
@@ -124,4 +146,5 @@ def _sample_values(sample: Entity) -> TableStudy | None:
     return replace(study, sources=[sample.file])
 
 
-FORMAT = Format(is_soft, read)
+SERIES_MATRIX = Format(is_series_matrix, read_series)
+SOFT = Format(is_soft, read_soft)

@@ -1,14 +1,20 @@
-"""The `Key=value` lines and tab-separated tables of the vendor's text formats."""
+"""The fields of the vendor's files: `Key=value` lines, tab-separated tables and binary numbers."""
 
 import re
+import struct
 from collections.abc import Mapping
+from typing import Any, Literal
 
+import numpy as np
 import polars as pl
+from numpy.typing import DTypeLike, NDArray
 
-from steadynorm.io.stored_file import Damaged
+from steadynorm.core.types import Ints
+from steadynorm.io.stored_file import CutShort, Damaged
 
 Columns = Mapping[str, tuple[int, type[pl.DataType]]]  # name -> position and type
 
+MAX_SIDE = 2**15  # the binary formats hold x and y in 16 bits
 _MAX_COLUMNS = 100
 
 
@@ -62,3 +68,44 @@ def whole(table: pl.DataFrame) -> pl.DataFrame:
     if any(column.has_nulls() for column in table):
         raise Damaged("Its table is cut short or damaged: a field is missing or is not a number.")
     return table
+
+
+def check_sides(columns: int, rows: int) -> None:
+    if not (0 < columns <= MAX_SIDE and 0 < rows <= MAX_SIDE):
+        raise Damaged(f"It declares an impossible size, {columns} x {rows} cells.")
+
+
+def cell_indices(x: Ints, y: Ints, columns: int, rows: int) -> Ints:
+    if len(x) and (min(x.min(), y.min()) < 0 or x.max() >= columns or y.max() >= rows):
+        raise Damaged(f"It places a cell outside the chip's {columns} x {rows}.")
+    cells = y.astype(np.intp)
+    cells *= columns
+    cells += x
+    return cells
+
+
+class Cursor:
+    def __init__(self, data: bytes, order: Literal["<", ">"]) -> None:
+        self._data, self._order, self.position = memoryview(data), order, 0
+
+    def take(self, size: int) -> memoryview:
+        if size < 0 or self.position < 0:
+            raise Damaged("It is damaged: a count or an offset is negative.")
+        start, self.position = self.position, self.position + size
+        if self.position > len(self._data):
+            raise CutShort
+        return self._data[start : self.position]
+
+    def numbers(self, codes: str) -> tuple[int, ...]:
+        """The next integers, by `struct`'s codes."""
+        codes = self._order + codes
+        return struct.unpack(codes, self.take(struct.calcsize(codes)))
+
+    def count(self) -> int:
+        return self.numbers("I")[0]
+
+    def string(self) -> bytes:
+        return bytes(self.take(self.count()))
+
+    def array(self, dtype: DTypeLike, count: int) -> NDArray[Any]:
+        return np.frombuffer(self.take(count * np.dtype(dtype).itemsize), dtype)

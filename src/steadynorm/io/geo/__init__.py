@@ -1,1 +1,0 @@
-"""What GEO's file formats share."""
