@@ -13,8 +13,9 @@ import numpy as np
 
 import steadynorm as sn
 from benchmarks.doc_tables import rewrite_table
+from steadynorm.analysis.usual import band_means, intensity_bands
 from steadynorm.core.types import Floats
-from steadynorm.evaluate.bands import band_means, intensity_bands, root_mean_square
+from steadynorm.stats.descriptive import root_mean_square
 
 # Genes, arrays per group, share of genes changed, share of those that go up.
 CASES = [

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 
 from steadynorm.core.fit import Task
 from steadynorm.core.types import Floats
+from steadynorm.design.terms import build_design
 from steadynorm.engine.engine import Engine
 from steadynorm.evaluate.roc import roc
 from steadynorm.evaluate.simulate import simulate
 from steadynorm.methods.registry import find_method
-from steadynorm.pipeline.design import build_design
 from steadynorm.report import style
 from steadynorm.stats.linear import fit_linear
 
@@ -81,7 +81,12 @@ def score_data_set(case: Case, seed: int) -> Floats:
         "none": t_size(raw),
     }
     curves = [roc(rankings[method], made.direction != 0) for method in COLOURS]
-    return np.array([[c.auc, c.auc_se, *c.sensitivity_at(RATES)] for c in curves])
+    return np.array(
+        [
+            [c.auc, c.auc_se, *np.interp(RATES, c.false_positive_rate, c.true_positive_rate)]
+            for c in curves
+        ]
+    )
 
 
 def reproduce(pool: Executor, data_sets: int) -> Part:

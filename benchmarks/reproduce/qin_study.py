@@ -8,9 +8,9 @@ import polars as pl
 
 import steadynorm as sn
 from steadynorm.core.types import Floats
-from steadynorm.evaluate.bands import root_mean_square
 from steadynorm.evaluate.roc import roc
 from steadynorm.report import comparison_plots as plots
+from steadynorm.stats.descriptive import root_mean_square
 
 from .claims import Claim, Part
 

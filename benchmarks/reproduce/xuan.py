@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import steadynorm as sn
-from steadynorm.evaluate.criteria import share_larger
-from steadynorm.evaluate.findings import CRITERIA, Comparison, Criterion
+from steadynorm.comparison.outcomes import CRITERIA, Comparison, Criterion
+from steadynorm.comparison.scoring import share_larger
 from steadynorm.report import comparison_plots as plots
 
 from .claims import Claim, Part

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special, stats
 
 from steadynorm import FitError
-from steadynorm.affy import detection, mas5_background, mbei, median_polish, rma_background
-from steadynorm.affy.mas5_signal import carry_mismatches
-from steadynorm.affy.probe_sets import ProbeSets, median
+from steadynorm.assays.affymetrix import mas5, mbei, rma
+from steadynorm.assays.affymetrix.mas5 import carry_mismatches
+from steadynorm.assays.affymetrix.probe_sets import ProbeSets, median
 from tests.support.chip_files import make_images, make_layout
 
 set_sizes = st.lists(st.integers(1, 40), min_size=1, max_size=12)
@@ -32,7 +32,7 @@ def test_a_large_chip_is_worked_on_in_pieces():
     assert_allclose(sets_of([11] * 30_000).per_set(median, values.ravel()), np.median(values, 1))
 
 
-@pytest.mark.parametrize("learn", [median_polish.probe_effects, mbei.probe_effects])
+@pytest.mark.parametrize("learn", [rma.probe_effects, mbei.probe_effects])
 @given(sizes=set_sizes, arrays=st.integers(1, 12))
 def test_a_set_is_fitted_the_same_alone_as_padded_among_others(learn, sizes, arrays):
     random, sets = np.random.default_rng(arrays), sets_of(sizes)
@@ -58,20 +58,20 @@ def test_mbei_leaves_out_a_bad_probe_and_a_speck_of_dust():
 def test_the_table_of_the_normal_mean_holds_far_into_both_tails():
     z = np.r_[np.linspace(-60, 60, 20_001), np.nan]
     expected = z + np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
-    assert_allclose(rma_background._positive_mean(z), expected, rtol=1e-9)
+    assert_allclose(rma._positive_mean(z), expected, rtol=1e-9)
 
 
 def test_rma_background_ignores_gaps():
     random = np.random.default_rng(0)
     pm = random.normal(100, 10, 3000) + random.exponential(200, 3000)
-    corrected = rma_background.correct(np.r_[pm, np.nan])
-    assert_array_equal(corrected, np.r_[rma_background.correct(pm), np.nan])
+    corrected = rma.correct(np.r_[pm, np.nan])
+    assert_array_equal(corrected, np.r_[rma.correct(pm), np.nan])
 
 
 @pytest.mark.parametrize("pm", [[5.0] * 50, [1.0, 2.0], [np.nan] * 9])
 def test_rma_background_says_when_it_cannot_be_fitted(pm):
     with pytest.raises(FitError, match="too few or too alike"):
-        rma_background.correct(np.array(pm))
+        rma.correct(np.array(pm))
 
 
 def test_mas5_zones_treat_rows_and_columns_alike():
@@ -80,8 +80,8 @@ def test_mas5_zones_treat_rows_and_columns_alike():
     turned = make_layout(26, 44, sizes=[11] * 50)
     turned.pm[:], turned.mm[:] = (c % 44 * 26 + c // 44 for c in (layout.pm, layout.mm))
     assert_allclose(
-        mas5_background.correct(image.ravel(), layout).reshape(26, 44),
-        mas5_background.correct(image.T.ravel(), turned).reshape(44, 26).T,
+        mas5.correct(image.ravel(), layout).reshape(26, 44),
+        mas5.correct(image.T.ravel(), turned).reshape(44, 26).T,
     )
 
 
@@ -94,14 +94,14 @@ def test_mismatches_follow_the_curve_of_the_matches():
 @pytest.mark.parametrize("pairs", [12, 16, 40])
 def test_detection_is_the_signed_rank_test_with_ties(pairs):
     pm, mm = np.random.default_rng(pairs).integers(1, 6, (2, 30, pairs)) * 100.0
-    scores = (pm - mm) / (pm + mm) - detection.TAU
+    scores = (pm - mm) / (pm + mm) - mas5.TAU
     expected = stats.wilcoxon(scores, alternative="greater", method="approx", axis=1).pvalue
-    assert_allclose(detection.p_values(pm.ravel(), mm.ravel(), sets_of([pairs] * 30)), expected)
+    assert_allclose(mas5.p_values(pm.ravel(), mm.ravel(), sets_of([pairs] * 30)), expected)
 
 
 def test_detection_of_small_saturated_and_empty_sets():
     pm = np.array([200, 300, 400, 500, 46_100, 46_100, 46_100, 100.0])
     mm = np.array([100, 100, 100, 46_000, 46_000, 46_050, 46_050, np.nan])
-    p = detection.p_values(pm, mm, sets_of([4, 3, 1]))
+    p = mas5.p_values(pm, mm, sets_of([4, 3, 1]))
     assert_allclose(p, [0.5 / 2**3, 0, np.nan])
-    assert_array_equal(detection.calls(p, 0.04, 0.065), [1, 2, np.nan])
+    assert_array_equal(mas5.detection_calls(p, 0.04, 0.065), [1, 2, np.nan])

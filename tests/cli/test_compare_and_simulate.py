@@ -18,7 +18,7 @@ def read(path):
 
 
 def test_simulate_offers_every_setting_with_the_librarys_default():
-    offered = inspect.signature(simulate.command).parameters
+    offered = inspect.signature(simulate).parameters
     for name, setting in inspect.signature(sn.simulate).parameters.items():
         assert offered[name].default == setting.default
 

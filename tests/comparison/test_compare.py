@@ -6,9 +6,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import steadynorm as sn
+from steadynorm.comparison.side_by_side import render_comparison
 from steadynorm.evaluate.simulate import demo_study
 from steadynorm.methods import median, steady
-from steadynorm.report.comparison_page import render_comparison
 from tests.support.compared_studies import small_study
 
 CONTRAST = "tumour - normal"

@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import steadynorm as sn
-from steadynorm.comparison.injection import inject
-from steadynorm.report.comparison_page import render_comparison
+from steadynorm.comparison.side_by_side import render_comparison
 from tests.support.chip_files import write_study
 from tests.support.compared_studies import small_study
 
@@ -77,7 +76,8 @@ def test_a_change_put_into_a_chip_reaches_its_gene_and_no_other(tmp_path, summar
     source = sn.normalize(sn.read(tmp_path), method="none", summary=summary)
     change = np.zeros(len(source.genes))
     change[np.argsort(source.genes["mean"].to_numpy())[-4:]] = [1, -1, 2, -2]
-    doubled = inject(source, np.array([0, 0]), np.array([False, True]), change)
+    twice = replace(source.study.take([0, 0]), samples=["a", "b"])
+    doubled = source.assay.inject(twice, source.data, np.array([False, True]), change)
     arrived = np.diff(sn.normalize(doubled, method="none", summary=summary).values)[:, 0]
     np.testing.assert_allclose(arrived, change, atol=tolerance)
 

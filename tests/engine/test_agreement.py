@@ -32,7 +32,7 @@ def check_agreement(cluster, monkeypatch):
     def check(matrix, **options):
         def run(**settings):
             with Engine(**settings) as engine:
-                flow = import_module("steadynorm.pipeline.normalize")
+                flow = import_module("steadynorm.normalization")
                 monkeypatch.setattr(flow, "Engine", lambda **_: engine)
                 return numbers(sn.normalize(matrix, **options))
 

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -7,7 +5,6 @@ from steadynorm.core.errors import InputError
 from steadynorm.engine import engine as engine_module
 from steadynorm.engine.budget import free_memory, parse_size
 from steadynorm.engine.engine import Engine
-from steadynorm.methods.registry import find_method
 from tests.support.engines import stored
 
 
@@ -80,12 +77,3 @@ def test_large_chips_are_read_by_fewer_threads(monkeypatch, side, threads, used)
     engine = Engine(memory="4GB", threads=threads)
     engine.expect_chips(side**2)
     assert stored(engine, np.ones((2, 2))).space.executor.threads == used
-
-
-def test_a_method_that_cannot_stream_says_so():
-    streaming = find_method("none")
-    whole = replace(streaming, streams=False)
-    Engine(memory="1MB").require_streaming("none", streaming, (10**6, 1000))
-    Engine(memory="1MB").require_streaming("whole", whole, (100, 10))
-    with pytest.raises(InputError, match=r"'whole' needs the whole matrix.*8\.0 GB.*--memory"):
-        Engine(memory="1MB").require_streaming("whole", whole, (10**6, 1000))

@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 import tracemalloc
-from dataclasses import replace
 from pathlib import Path
 
 import dask
@@ -16,7 +15,6 @@ import pytest
 
 from steadynorm.core.errors import AmbiguityError, InputError
 from steadynorm.engine.engine import Engine
-from steadynorm.methods.registry import find_method
 from tests.support.dask_cluster import dask_cluster, hosts_in_use
 from tests.support.engines import check_every_pass, stored
 
@@ -109,11 +107,6 @@ def test_a_folder_that_workers_cannot_see_is_a_clear_error(engine, monkeypatch):
     monkeypatch.setattr(Path, "write_bytes", lambda *_: None)
     with pytest.raises(InputError, match=r"worker cannot read the scratch.*STEADYNORM_SCRATCH"):
         matrix.per_array(lambda _, part: part[0])
-
-
-def test_a_method_that_cannot_stream_says_so(engine):
-    with pytest.raises(InputError, match="cannot run on a cluster"):
-        engine.require_streaming("whole", replace(find_method("none"), streams=False), (9, 9))
 
 
 def test_an_address_without_a_scheduler_is_a_clear_error(folder):

@@ -3,16 +3,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadynorm.evaluate.bands import band_means, intensity_bands
-from steadynorm.evaluate.criteria import (
+from steadynorm.analysis.tests import calls
+from steadynorm.analysis.usual import band_means, intensity_bands
+from steadynorm.comparison.scoring import (
     choose_replicates,
+    disagreements,
     draw_fold_changes,
+    draw_lopsided_changes,
     fold_change_error,
+    overlap,
     replicate_variance,
+    score_stress,
     share_larger,
 )
-from steadynorm.evaluate.stress import draw_lopsided_changes, score_stress
-from steadynorm.evaluate.views import calls, disagreements, overlap
 
 
 def test_variance_is_pooled_within_groups_and_blind_to_their_difference():

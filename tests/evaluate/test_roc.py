@@ -26,11 +26,6 @@ def test_a_gene_without_a_score_ranks_last():
     assert roc([np.nan, -5.0, 1.0], [True, False, True]).auc == 0.5
 
 
-def test_the_curve_is_read_at_any_false_positive_rate():
-    curve = roc([4, 3, 2, 1], [True, False, True, False])
-    assert curve.sensitivity_at(np.array([0.25, 0.75])).tolist() == [0.5, 1.0]
-
-
 @pytest.mark.parametrize("changed", [[True, True], [False, False], [True]])
 def test_a_truth_that_gives_no_curve_is_refused(changed):
     with pytest.raises(InputError):

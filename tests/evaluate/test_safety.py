@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from steadynorm.evaluate.safety import Safety, expected_false_share, most_affected_split
-from steadynorm.evaluate.views import ContrastTest
+from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.usual import Safety, expected_false_share
+from steadynorm.comparison.scoring import most_affected_split
 
 
 @pytest.mark.parametrize(
@@ -18,7 +19,13 @@ from steadynorm.evaluate.views import ContrastTest
     ],
 )
 def test_the_verdict_asks_whether_the_shift_matters_and_is_real(shifts, error, false, verdict):
-    safety = Safety(contrast="B - A", shifts=np.array(shifts), shift_se=error, false_share=false)
+    safety = Safety(
+        contrast="B - A",
+        method="quantile",
+        shifts=np.array(shifts),
+        shift_se=error,
+        false_share=false,
+    )
     assert safety.verdict == verdict
     assert ("either could be right" in safety.reason) == (verdict == "undecided")
 
@@ -27,7 +34,12 @@ def test_the_verdict_asks_whether_the_shift_matters_and_is_real(shifts, error, f
 def test_a_second_opinion_is_quoted_but_has_no_vote(factor, words):
     shifts = np.array([-0.2, -0.4])
     safety = Safety(
-        contrast="B - A", shifts=shifts, shift_se=0, false_share=0, second_opinion=factor * shifts
+        contrast="B - A",
+        method="quantile",
+        shifts=shifts,
+        shift_se=0,
+        false_share=0,
+        second_opinion=factor * shifts,
     )
     assert safety.verdict == "not safe"
     assert f"sees {words} of the shift" in safety.reason
@@ -42,7 +54,9 @@ def test_the_expected_share_of_false_calls_is_the_one_that_occurs(shift):
 
     def tested(fold):
         p = 2 * stats.t.sf(np.abs(fold / error), df)
-        return ContrastTest(
+        return Changes(
+            name="B - A",
+            t=fold / error,
             log2_fold_change=fold,
             standard_error=error,
             df=np.full(genes, df),

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import steadynorm as sn
 from steadynorm.io import size_limits
-from steadynorm.io.id_list import read_ids
+from steadynorm.io.gene_lists import read_ids
 from tests.support import table_files as files
 from tests.support.table_files import IDS, delimited, save, sheet_rows, table_rows, workbook
 

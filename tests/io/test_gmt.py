@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from steadynorm.core.errors import InputError
-from steadynorm.io.gmt import GeneSet, read_gmt
+from steadynorm.io.gene_lists import GeneSet, read_gmt
 
 CLEAN = "Apoptosis\tcell death, programmed\tTP53\tBAX\t007\nβ-oxidation\t\tNA\tACADM\n"
 SETS = [

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import steadynorm as sn
-from steadynorm.io.sheet import read_sheet
+from steadynorm.io.sheet import open_sheet
 
 ORACLE = Path(__file__).parents[1] / "oracles" / "readers" / "fingerprints.tsv"
 FINGERPRINTS = {file: rest for file, *rest in pl.read_csv(ORACLE, separator="\t").rows()}
@@ -45,7 +45,7 @@ def test_groups_of_public_studies(shared_data, file, sheet, column, counts):
 )
 def test_sdrf_files_are_sheets_and_not_data(shared_data, name, factor, rows):
     path = shared_data / "sdrf" / f"E-MEXP-{name}.sdrf.txt"
-    assert len(read_sheet(path).columns[factor]) == rows
+    assert len(open_sheet(path)(()).columns[factor]) == rows
     with pytest.raises(sn.InputError, match="--samples"):
         sn.read(path)
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import steadynorm as sn
-from steadynorm.io.id_list import read_ids
+from steadynorm.io.gene_lists import read_ids
 from tests.support.table_files import (
     ACCESSIONS,
     GROUPS,

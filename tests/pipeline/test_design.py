@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import steadynorm as sn
 from steadynorm.core.study import TableStudy
-from steadynorm.pipeline.design import build_design
+from steadynorm.design.terms import build_design
 from tests.support.plain_study import mentions, noise, unnormalized
 
 

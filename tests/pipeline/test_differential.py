@@ -12,7 +12,6 @@ from scipy import stats
 import steadynorm as sn
 from steadynorm.core.fit import Fit, Method
 from steadynorm.engine.engine import Engine
-from steadynorm.pipeline.result_tables import gene_table
 from tests.support.plain_study import mentions, noise, unnormalized
 
 ORACLE = Path(__file__).parents[1] / "oracles" / "limma"
@@ -42,7 +41,7 @@ def test_moderated_tests_match_limma(case):
     result = unnormalized(stored(values), SHEET["group"], **DESIGNS[design])
     expected = stored(case)
     ours = sn.differential(result, trend=bool(trend)).head(len(expected))
-    ours = ours.hstack(gene_table(result, trend=bool(trend)).select("f", "f_p_value"))
+    ours = ours.hstack(result.with_tests(trend=bool(trend)).genes.select("f", "f_p_value"))
     for column in expected.columns:
         np.testing.assert_allclose(ours[column], expected[column], rtol=1e-8, err_msg=column)
 
@@ -58,7 +57,7 @@ def test_classic_tests_match_scipy_with_gaps(test):
     np.testing.assert_allclose(table["p_value"], expected.pvalue, rtol=1e-8)
 
     expected = stats.f_oneway(*parts, axis=1, equal_var=equal, nan_policy="omit")
-    table = gene_table(unnormalized(values, groups), test)
+    table = unnormalized(values, groups).with_tests(test=test).genes
     np.testing.assert_allclose(table["f"], expected.statistic, rtol=1e-8)
     np.testing.assert_allclose(table["f_p_value"], expected.pvalue, rtol=1e-8)
 
@@ -80,7 +79,7 @@ def test_without_replicates_there_are_only_fold_changes(test):
     table = sn.differential(result, test=test).head(50)
     np.testing.assert_allclose(table["log2_fold_change"], values[:, 1] - values[:, 0])
     assert table["p_value"].null_count() == table["fdr"].null_count() == 50
-    assert gene_table(result, test)["f"].null_count() == 50
+    assert result.with_tests(test=test).genes["f"].null_count() == 50
     assert mentions(result, "no p-values")
 
 
@@ -116,7 +115,7 @@ def test_the_error_of_the_anchor_widens_every_test(monkeypatch):
     values, groups = noise(80, 9), list("aaabbbccc")
     plain = unnormalized(values, groups)
     method = Method(fit=fit, description="")
-    monkeypatch.setattr("steadynorm.pipeline.normalize.find_method", lambda _: method)
+    monkeypatch.setattr("steadynorm.normalization.find_method", lambda _: method)
     unsure = unnormalized(values, groups)
     before, after = (sn.differential(result)["standard_error"] for result in (plain, unsure))
     np.testing.assert_allclose(after**2, before**2 + 0.2)
@@ -135,7 +134,7 @@ def test_order_and_chunks_change_nothing(random, test, chunk_values):
     values, sheet = np.maximum(stored("gaps").to_numpy(), 5), SHEET.to_numpy()
     rows, columns = (random.sample(range(size), size) for size in values.shape)
     plain = unnormalized(values, sheet[:, 0], batches=sheet[:, 2], contrasts="b:a")
-    with patch("steadynorm.pipeline.normalize.Engine", partial(Engine, chunk_values=chunk_values)):
+    with patch("steadynorm.normalization.Engine", partial(Engine, chunk_values=chunk_values)):
         moved, labels = values[rows][:, columns], sheet[columns]
         shuffled = unnormalized(moved, labels[:, 0], batches=labels[:, 2], contrasts="b:a")
     before, after = (sn.differential(result, test=test)["fdr"] for result in (plain, shuffled))

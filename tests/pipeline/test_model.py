@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pandas.testing import assert_frame_equal
 
 import steadynorm as sn
-from steadynorm.pipeline.model import UnlikeWarning, can_freeze
+from steadynorm.model.frozen import UnlikeWarning
 from tests.support.new_arrays import FREEZABLE, needs, split_study
 
 STUDY = split_study()
@@ -177,10 +177,9 @@ def test_unlike_arrays_are_named(model):
     assert model.place(new).arrays["unlike"].to_list() == [False] * 4 + [True] * 3 + [False]
 
 
-def test_a_method_that_cannot_be_frozen_says_so():
+def test_a_method_that_cannot_be_frozen_says_so(monkeypatch):
     result = sn.normalize(STUDY.old, method="median")
-    stuck = replace(result, method=replace(result.method, place=None))
-    assert can_freeze(result)
-    assert not can_freeze(stuck)
+    assert result.can_freeze
+    monkeypatch.setattr("steadynorm.methods.median.METHOD", replace(result.method, place=None))
     with pytest.raises(sn.InputError, match="'median' cannot be frozen"):
-        _ = stuck.model
+        _ = result.model

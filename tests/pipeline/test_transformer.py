@@ -16,7 +16,7 @@ from tests.support.new_arrays import split_study
 STUDY = split_study()
 X = STUDY.old.T
 
-pytestmark = pytest.mark.filterwarnings("ignore::steadynorm.pipeline.model.UnlikeWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::steadynorm.model.frozen.UnlikeWarning")
 
 
 def failures(normalizer):

@@ -6,9 +6,10 @@ import pytest
 from scipy.stats import fisher_exact
 
 import steadynorm as sn
-from steadynorm.io.gmt import GeneSet
+from steadynorm.analysis.gene_sets import enrich
+from steadynorm.analysis.tests import Changes
+from steadynorm.io.gene_lists import GeneSet
 from steadynorm.pipeline.simulation import write_simulation
-from steadynorm.report.enrichment import enrich
 from tests.support.report_studies import page_of, table_study
 
 
@@ -24,6 +25,10 @@ def tested():
     return result, table.with_columns(fdr=np.where(np.arange(400) < 40, 0.001, 0.9))
 
 
+def scored(result, table, sets):
+    return enrich(Changes.from_table(table), result.data.ids, result.annotation, sets)
+
+
 def up(table, name):
     return table.filter(direction="up", gene_set=name).row(0, named=True)
 
@@ -35,7 +40,7 @@ def test_sets_match_by_id_or_by_symbol_and_a_symbol_counts_once(tested):
         GeneSet("symbols", "", ["SYM0", "sym1", "Sym2", "Sym100", "OTHER", "absent"]),
         GeneSet("unknown", "", ["absent"]),
     ]
-    found = enrich(result, table, sets)
+    found = scored(result, table, sets)
     assert set(found["gene_set"]) == {"ids", "symbols"}
     for name, (hits, size, changed, measured) in {
         "ids": (6, 10, 40, 399),
@@ -53,13 +58,13 @@ def test_sets_match_by_id_or_by_symbol_and_a_symbol_counts_once(tested):
 
 def test_sets_that_match_nothing_are_refused_with_examples(tested):
     with pytest.raises(sn.InputError, match=r"ENSG1.*gene001.*--annotation"):
-        enrich(*tested, [GeneSet("set", "", ["ENSG1"])])
+        scored(*tested, [GeneSet("set", "", ["ENSG1"])])
 
 
 def test_a_study_without_p_values_has_an_empty_table(tested):
     result, table = tested
     blank = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ("p_value", "fdr"))
-    found = enrich(result, blank, [GeneSet("set", "", ["Sym0"])])
+    found = scored(result, blank, [GeneSet("set", "", ["Sym0"])])
     assert found.is_empty()
     assert "No set holds a significant gene" in page_of(result, enrichment=found)
 

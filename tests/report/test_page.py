@@ -12,7 +12,7 @@ from scipy.special import ndtri
 
 import steadynorm as sn
 from steadynorm.report import plots
-from steadynorm.report.density import density, density_grid
+from steadynorm.stats.descriptive import density, density_grid
 from tests.support.report_studies import chip_study, page_of, table_study
 
 
@@ -75,7 +75,7 @@ def test_the_balance_is_doubted_where_no_steady_genes_stand_out(page):
 
 
 def test_the_methods_name_the_trend(result, page):
-    assert "mean-variance trend" in page_of(result, trend=True)
+    assert "mean-variance trend" in page_of(result.with_tests(trend=True))
     assert "mean-variance trend" not in page
 
 

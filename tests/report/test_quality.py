@@ -8,7 +8,7 @@ import pytest
 
 import steadynorm as sn
 from steadynorm.report.quality import check_quality
-from steadynorm.report.survey import quantiles
+from steadynorm.stats.descriptive import quantiles
 from tests.support.report_studies import chip_study, table_study
 
 

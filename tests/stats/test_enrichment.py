@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from steadynorm.stats.enrichment import ease_scores
+from steadynorm.analysis.gene_sets import ease_scores
 
 ORACLE = Path(__file__).parents[1] / "oracles" / "enrichment" / "ease.tsv"
 

@@ -3,7 +3,7 @@ import pytest
 
 from steadynorm.stats.peak_mixture import (
     Classes,
-    Genes,
+    PeakGenes,
     Shape,
     by_side,
     densities,
@@ -19,7 +19,7 @@ def fit():
     change = np.where(rng.random(count) < 0.6, rng.normal(1.2, 0.4, count), 0)
     difference = 0.3 - 0.2 * position + change + rng.standard_t(10, count) * np.sqrt(variance)
     regressors = np.array([np.ones(count), position])
-    genes = Genes(difference, variance, regressors, position, np.ones(count), 10.0)
+    genes = PeakGenes(difference, variance, regressors, position, np.ones(count), 10.0)
     start = np.array([0.5, 0.0])
     return fit_peak(genes, start, first_shape(genes, start), np.full(2, 1e-6), steps=40)
 

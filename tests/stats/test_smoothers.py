@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from steadynorm.stats.curve import LEAST_SLOPE, fit_shifts, rising
+from steadynorm.methods.svr import smooth_by_support_vectors
+from steadynorm.stats.curve import LEAST_SLOPE, PolynomialFit, fit_shifts, rising
 from steadynorm.stats.lowess import fit_lowess
 from steadynorm.stats.smoothing_spline import smooth_by_spline
-from steadynorm.stats.subset_fit import PolynomialFit
-from steadynorm.stats.support_vectors import smooth_by_support_vectors
 from tests.support.method_runs import r_answer, rms
 
 X = np.linspace(4, 14, 3000)

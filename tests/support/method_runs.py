@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steadynorm.core.design import Design
+from steadynorm.core.design import Design, Term
 from steadynorm.core.fit import Task
 from steadynorm.engine.engine import Engine
 from steadynorm.methods.registry import find_method
@@ -12,7 +12,8 @@ from steadynorm.methods.registry import find_method
 
 def make_task(values, groups=None, *, samples=None, reference=0, engine=None, **fields):
     samples = samples or [f"s{index}" for index in range(values.shape[1])]
-    design = Design(samples=samples, matrix=np.ones((len(samples), 1)), columns=["mean"])
+    ones, mean = np.ones((len(samples), 1)), Term("mean", "mean", [0])
+    design = Design(samples=samples, matrix=ones, columns=["mean"], terms=[mean])
     if groups is not None:
         levels, codes = np.unique(np.asarray(groups).astype(str), return_inverse=True)
         design = Design(
@@ -20,6 +21,7 @@ def make_task(values, groups=None, *, samples=None, reference=0, engine=None, **
             matrix=np.eye(len(levels))[codes],
             columns=levels.tolist(),
             levels=levels.tolist(),
+            terms=[Term("group", "group", range(len(levels)), levels[codes].tolist())],
             groups=codes,
             reference=reference,
         )

@@ -1,47 +1,28 @@
-"""The `steadynorm` command. Every module in `commands/` is one subcommand."""
+"""The `steadynorm` command. Each subcommand's parser is made from its function's signature."""
 
 import argparse
-import atexit
-import gc
+import inspect
 import os
-import pkgutil
 import signal
 import sys
 from collections.abc import Callable, Sequence
-from importlib import import_module
-from typing import Any
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 import steadynorm
-from steadynorm.cli import commands
-from steadynorm.cli.parser import command_parser
+from steadynorm.cli.commands import COMMANDS
 from steadynorm.cli.terminal import progress_bars, say
 from steadynorm.core.errors import InputError
-
-_FIRST = ("demo", "run")
 
 
 def main() -> None:
     _on_stop_signals(_stop)
     # The engine has threads of its own, beside which those of BLAS would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Imports make many objects and no garbage, so searching them is wasted.
-    gc.set_threshold(600_000)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Once it has freed a block this large, glibc reuses smaller ones and stops remapping them.
-    bytes(2**24)
-    statuses: list[int] = []
-    atexit.register(_leave, statuses)
-    statuses.append(execute(sys.argv[1:]))
-    sys.exit(statuses[0])
-
-
-def _leave(statuses: Sequence[int]) -> None:
-    """Skip the slow dismantling of all modules. Exit handlers run in reverse, so this one last."""
-    if statuses:
-        sys.stdout.flush()
-        sys.stderr.flush()
-        os._exit(statuses[0])
+    sys.exit(execute(sys.argv[1:]))
 
 
 def execute(arguments: Sequence[str]) -> int:
@@ -63,20 +44,14 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def _parse(arguments: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any]]:
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    if not arguments or arguments[0] not in names:
-        _overview(names).parse_args(arguments[:1] or ["--help"])  # prints, and exits
-    command = _command(arguments[0])
+    if not arguments or arguments[0] not in COMMANDS:
+        _overview().parse_args(arguments[:1] or ["--help"])  # prints, and exits
+    command = COMMANDS[arguments[0]]
     parser = command_parser(f"steadynorm {arguments[0]}", command)
     return command, vars(parser.parse_intermixed_args(arguments[1:]))
 
 
-def _command(name: str) -> Callable[..., None]:
-    command: Callable[..., None] = import_module(f"{commands.__name__}.{name}").command
-    return command
-
-
-def _overview(names: Sequence[str]) -> argparse.ArgumentParser:
+def _overview() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "steadynorm",
         description="Normalize expression data on the genes that did not change.",
@@ -84,8 +59,8 @@ def _overview(names: Sequence[str]) -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {steadynorm.__version__}")
     listed = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in sorted(names, key=lambda name: (name not in _FIRST, name)):
-        listed.add_parser(name, help=str(_command(name).__doc__).splitlines()[0])
+    for name, command in COMMANDS.items():
+        listed.add_parser(name, help=str(command.__doc__).splitlines()[0])
     return parser
 
 
@@ -100,3 +75,41 @@ def _on_stop_signals(handler: Any) -> None:
         # Windows has no SIGHUP, and under nohup it is to stay ignored.
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, handler)
+
+
+def command_parser(name: str, command: Callable[..., None]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(name, description=command.__doc__, allow_abbrev=False)
+    for parameter in inspect.signature(command).parameters.values():
+        hint, described = get_args(parameter.annotation)
+        if get_origin(hint) in (Union, UnionType):
+            (hint,) = (kind for kind in get_args(hint) if kind is not NoneType)
+        repeated = get_origin(hint) is list
+        settings = _value_settings(get_args(hint)[0] if repeated else hint, described.metavar)
+        settings["help"] = _help(described.help, parameter.default)
+        if not described.flags:
+            parser.add_argument(parameter.name, nargs="+" if repeated else None, **settings)
+            continue
+        required = parameter.default is parameter.empty
+        default: Any = None if required else parameter.default
+        if repeated:
+            settings["action"], default = "append", []
+        elif hint is bool and default is not False:
+            settings["action"] = "store_false" if default else argparse.BooleanOptionalAction
+        parser.add_argument(
+            *described.flags, dest=parameter.name, required=required, default=default, **settings
+        )
+    return parser
+
+
+def _value_settings(kind: Any, metavar: str | None) -> dict[str, Any]:
+    if kind is bool:
+        return {"action": "store_true"}
+    if get_origin(kind) is Literal:
+        return {"choices": get_args(kind), "type": str.lower}
+    return {"type": kind, "metavar": metavar}
+
+
+def _help(text: str, default: object) -> str:
+    if isinstance(default, str | int | float | Path) and not isinstance(default, bool):
+        text += "" if "Default" in text else f" Default: {default}."
+    return text.replace("%", "%%")

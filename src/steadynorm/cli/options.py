@@ -82,7 +82,7 @@ Format = Annotated[
     list[str] | None,
     option("--format", "NAME", "Also write the matrix as parquet, gct or h5ad. Repeatable."),
 ]
-NoReport = Annotated[bool, option("--no-report", None, "Do not write report.html.")]
+Report = Annotated[bool, option("--no-report", None, "Do not write report.html.")]
 
 Threads = Annotated[int | None, option("--threads", "N", "Default: all cores.")]
 Memory = Annotated[
@@ -91,6 +91,41 @@ Memory = Annotated[
 Scheduler = Annotated[
     str | None, option("--scheduler", "ADDRESS", "A Dask scheduler, or 'local' to start one.")
 ]
+
+Method = Annotated[
+    str,
+    option(
+        "--method",
+        "NAME",
+        "steady, mixture, inr, ir, lr, loess, cyclic-loess, svr, quantile, median, "
+        "control-median, mas5-scale or none.",
+    ),
+]
+Baseline = Annotated[
+    str | None, option("--baseline", "SAMPLE", "The array that lr, loess, ir, inr or svr match.")
+]
+Settings = Annotated[
+    list[str] | None, option("--option", "NAME=VALUE", "One of the method's own. Repeatable.")
+]
+Trend = Annotated[
+    bool | None,
+    option("--trend", None, "Let the prior variance follow the genes' level."),
+]
+GeneSets = Annotated[Path | None, option("--gene-sets", "GMT", "Gene sets to test for enrichment.")]
+ModelFile = Annotated[Path, argument("MODEL", "The model.npz of a finished run, or its folder.")]
+NewScale = Annotated[
+    Literal["auto", "log2", "linear", "counts"],
+    option("--scale", None, "The new arrays' scale. Default: that of the study's input."),
+]
+Methods = Annotated[
+    list[str] | None,
+    option(
+        "--methods",
+        "A,B",
+        "Default: all that apply and are quick. steady, quantile and none always run.",
+    ),
+]
+Seed = Annotated[int, option("--seed", "N", "Picks the arrays and genes that get known changes.")]
 
 
 def named_values(settings: Sequence[str] | None) -> dict[str, str]:

@@ -1,15 +1,17 @@
-"""What a finished run says on the terminal."""
+"""What a finished run or comparison says on the terminal."""
 
 from collections.abc import Iterator
 
 import numpy as np
-import polars as pl
 
-from steadynorm.core.names import listing
-from steadynorm.core.result import Result
+from steadynorm.comparison.outcomes import Comparison
+from steadynorm.core.names import counted, listing
+from steadynorm.methods.registry import DEFAULT_METHOD
 from steadynorm.pipeline.run import Run
+from steadynorm.result import Result
 
 _MOST_CONTRASTS = 12
+_MOST_REASONS = 6
 
 
 def run_facts(run: Run) -> Iterator[tuple[str, str]]:
@@ -18,8 +20,10 @@ def run_facts(run: Run) -> Iterator[tuple[str, str]]:
     if run.differential is None:
         yield "Tests", "none, since no --group was given"
     else:
-        yield from (("Changed", line) for line in _changes(run.differential, run.result))
-    yield from (("Note", note) for note in run.notes if run.result.conversion.reason not in note)
+        yield from (("Changed", line) for line in _changes(run.result))
+    yield from (
+        ("Note", note) for note in run.notes if run.result.data.conversion.reason not in note
+    )
     yield from (("Attention", v.message) for v in run.verdicts if v.status == "attention")
     yield "Written", f"{run.folder}: {', '.join(run.files)}"
 
@@ -27,9 +31,11 @@ def run_facts(run: Run) -> Iterator[tuple[str, str]]:
 def study_facts(result: Result) -> Iterator[tuple[str, str]]:
     study, design = result.study, result.design
     sources = listing((path.name for path in study.sources), 3)
-    size = f"{len(study.ids):,} rows x {len(study.samples):,} arrays ({study.format})"
+    size = (
+        f"{len(study.ids):,} rows x {len(study.samples):,} {result.words.array}s ({study.format})"
+    )
     yield "Read", size + f" from {sources}" * bool(sources)
-    yield "Scale", f"{result.scale}, because {result.conversion.reason}"
+    yield "Scale", f"{result.scale}, because {result.data.conversion.reason}"
     if design.groups is not None:
         counts = zip(design.levels, np.bincount(design.groups), strict=True)
         sizes = ", ".join(f"{level} ({count})" for level, count in counts)
@@ -41,23 +47,50 @@ def _method(result: Result) -> str:
     text = result.method_name + f", with the {data.summary} summary" * bool(data.summary)
     if data.steady is None:
         return text
-    return f"{text}; about {np.nansum(data.steady):,.0f} of {len(data.ids):,} genes anchor it"
+    genes = counted(len(data.ids), result.words.gene)
+    return f"{text}; about {np.nansum(data.steady):,.0f} of {genes} anchor it"
 
 
-def _changes(table: pl.DataFrame, result: Result) -> Iterator[str]:
-    design, genes = result.design, len(result.data.ids)
-    for index, contrast in enumerate(design.contrasts[:_MOST_CONTRASTS]):
-        part = table.slice(index * genes, genes)
-        if part["fdr"].null_count() == genes:
+def _changes(result: Result) -> Iterator[str]:
+    design = result.design
+    for contrast, changes in zip(
+        design.contrasts[:_MOST_CONTRASTS], result.analysis.changes, strict=False
+    ):
+        if not changes.tested:
             yield f"{contrast.name}: fold changes only, since there are too few replicates to test"
             continue
-        folds = part["log2_fold_change"].to_numpy()[part["fdr"].to_numpy() < 0.05]
-        up = f"with {contrast.name}"
-        if contrast.name not in design.covariates:
-            up = f"in {design.columns[int(contrast.weights.argmax())]}"
+        sides, up, down = design.sides(contrast), int(changes.up.sum()), int(changes.down.sum())
+        where = f"in {sides[0]}" if sides else f"with {contrast.name}"
         yield (
-            f"{contrast.name}: {len(folds):,} genes at 5% FDR, "
-            f"{np.sum(folds > 0):,} higher and {np.sum(folds < 0):,} lower {up}"
+            f"{contrast.name}: {up + down:,} {result.words.gene}s at 5% FDR, "
+            f"{up:,} higher and {down:,} lower {where}"
         )
     if (more := len(design.contrasts) - _MOST_CONTRASTS) > 0:
         yield f"and {more} more contrasts, in differential.tsv"
+
+
+def comparison_facts(comparison: Comparison) -> Iterator[tuple[str, str]]:
+    yield from study_facts(comparison.unnormalized)
+    scale_reason = comparison.unnormalized.data.conversion.reason
+    yield from (("Note", note) for note in comparison.notes if scale_reason not in note)
+    yield "Methods", ", ".join(comparison.outcomes)
+    for name, problems in comparison.problems.items():
+        yield from (("Missing", f"{name}: {problem}") for problem in problems)
+    errors = comparison.methods.drop_nulls("stress_error").sort("stress_error")
+    if len(errors):
+        scores = errors.select("method", "stress_error").iter_rows()
+        listed = ", ".join(f"{name} {error:.3f}" for name, error in scores)
+        yield "Stress", f"log2 error with lopsided changes injected: {listed}"
+    if comparison.contrasts:
+        depends = comparison.dependent_genes["depends"]
+        both_ways = (depends == "direction").sum()
+        yield "Genes", f"{len(depends):,} calls depend on the method, {both_ways:,} in direction"
+        if comparison.safety:
+            yield (
+                "Genes",
+                f"{comparison.usual} and {DEFAULT_METHOD} disagree on {comparison.disputed:,}",
+            )
+    yield "Verdict", f"{comparison.usual} normalization: {comparison.verdict}"
+    yield from (("Verdict", reason) for reason in comparison.reasons[:_MOST_REASONS])
+    yield "Verdict", comparison.advice
+    yield from (("Anchor", caveat) for caveat in comparison.caveats)

@@ -4,98 +4,77 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from steadynorm.comparison.experiments import Experiments
-from steadynorm.comparison.runner import Runner
-from steadynorm.comparison.selection import choose_methods, named_methods
-from steadynorm.comparison.verdict import judge_quantile
+from steadynorm.analysis.tests import split_off_tests
+from steadynorm.analysis.usual import (
+    Safety,
+    anchor_error,
+    band_means,
+    intensity_bands,
+    judge_contrasts,
+)
+from steadynorm.comparison.experiments import Experiments, Runner
+from steadynorm.comparison.outcomes import Comparison, Criterion, Outcome
+from steadynorm.comparison.scoring import most_affected_split, replicate_variance
 from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
-from steadynorm.core.result import Result
-from steadynorm.core.study import ChipStudy
-from steadynorm.core.types import Direction, Floats
+from steadynorm.core.study import Study
+from steadynorm.core.types import Floats
 from steadynorm.engine.engine import Engine
-from steadynorm.evaluate.bands import band_means, intensity_bands
-from steadynorm.evaluate.criteria import replicate_variance
-from steadynorm.evaluate.findings import Comparison, Criterion, Outcome
-from steadynorm.pipeline.differential import check_test
-from steadynorm.pipeline.normalize import normalize
-from steadynorm.report.density import density, density_grid
-from steadynorm.report.survey import evenly
-from steadynorm.stats.changes import TestName, row_means
+from steadynorm.methods.registry import (
+    DEFAULT_METHOD,
+    MODULES,
+    NO_METHOD,
+    SECOND_OPINION,
+    find_method,
+)
+from steadynorm.normalization import normalize
+from steadynorm.result import Result
+from steadynorm.stats.descriptive import density, density_grid, evenly
 
 _MOST_DENSITIES = 60
+# Keywords of `normalize`: those that an experiment replaces, and those that the first run settles.
+_DESIGN = ("groups", "pairs", "batches", "covariates", "reference", "contrasts", "expect")
+_SETTLED = ("scale", "zeros", "genes")
 
 
 def compare(
     matrix: Any,
     *,
     methods: str | Sequence[str] | None = None,
-    groups: Any = None,
-    pairs: Any = None,
-    batches: Any = None,
-    covariates: Any = None,
-    reference: Any = None,
-    contrasts: Any = None,
-    expect: Direction | None = None,
-    scale: str = "auto",
-    zeros: str = "auto",
-    controls: Any = None,
-    genes: Any = None,
-    summary: str | None = None,
-    test: TestName = "moderated",
     seed: int = 0,
-    threads: int | None = None,
-    memory: int | str | None = None,
+    **choices: Any,
 ) -> Comparison:
-    """Put methods side by side on one study, and say whether quantile normalization is safe for it.
+    """Put methods side by side on one study, and say whether its usual method is safe for it.
 
     methods: their names. The default is every quick method that applies. The verdict needs
-        "steady" and "quantile", and "none" is the baseline, so those three always run.
+        the default method and the usual one, so those always run, beside no normalization.
     seed: picks the arrays and genes of the injection experiments. The verdict does not use it.
 
     The other arguments are those of `normalize` and `differential`. Input that no method could
     take raises InputError; a method that fails is listed in `problems`, and the others go on.
     """
     asked = named_methods(methods)
-    check_test(test)
+    tests = split_off_tests(choices)
     if seed < 0:
         raise InputError(f"The seed is {seed}.", "Give a value of at least 0.")
-    if isinstance(matrix, ChipStudy):
-        matrix = _read_once(matrix, Engine(threads=threads, memory=memory))
-    options = {"controls": controls, "summary": summary, "threads": threads, "memory": memory}
-    design = {
-        "groups": groups,
-        "pairs": pairs,
-        "batches": batches,
-        "covariates": covariates,
-        "reference": reference,
-        "contrasts": contrasts,
-        "expect": expect,
-    }
-    source = normalize(
-        matrix, method="none", scale=scale, zeros=zeros, genes=genes, **options, **design
-    )
-    bench = _Bench(Runner(source, options, test), design, seed)
+    if isinstance(matrix, Study):
+        engine = Engine(threads=choices.get("threads"), memory=choices.get("memory"))
+        with stage("Reading"):
+            matrix = matrix.held(engine.build)
+    source = normalize(matrix, method=NO_METHOD, **choices)
+    design = {name: choices[name] for name in _DESIGN if name in choices}
+    options = {name: each for name, each in choices.items() if name not in (*_DESIGN, *_SETTLED)}
+    bench = _Bench(Runner(source, options, tests), design, seed)
     for name in choose_methods(asked, source):
         with stage(f"Comparing {name}"), bench.attempt(name):
             bench.examine(name)
-    if list(bench.outcomes) == ["none"]:
-        raise InputError("No method could be run.", bench.problems["quantile"][0])
+    if list(bench.outcomes) == [NO_METHOD]:
+        raise InputError("No method could be run.", bench.problems[source.assay.usual_method][0])
     return bench.findings()
-
-
-def _read_once(study: ChipStudy, engine: Engine) -> ChipStudy:
-    try:
-        with stage("Reading chips"):
-            cells = engine.build(study.layout.columns * study.layout.rows, study.readers)
-    except InputError:
-        return study  # for `normalize` to refuse, which names every bad file and not only the first
-    return replace(study, readers=[partial(cells.column, at) for at in range(cells.shape[1])])
 
 
 class _Bench:
@@ -103,7 +82,7 @@ class _Bench:
 
     def __init__(self, runner: Runner, design: Mapping[str, Any], seed: int) -> None:
         self.runner, self.source, self.design = runner, runner.source, design
-        self.level = self.source.data.matrix.per_gene(lambda _, values: row_means(values))
+        self.level = self.source.analysis.levels
         self.bands = intensity_bands(self.level)
         self.shown = evenly(len(self.source.design.samples), _MOST_DENSITIES)
         self.experiments = Experiments(runner, self.level, seed)
@@ -122,9 +101,9 @@ class _Bench:
 
     def examine(self, name: str) -> None:
         result = self.source
-        if name != "none":
+        if name != NO_METHOD:
             result = self.runner.normalize(self.source.study, name, **self.design)
-        if name == "steady":
+        if name == DEFAULT_METHOD:
             fit = result.data.stages[-1].fit
             self.anchor_variance, self.anchor_notes = fit.anchor_variance, fit.notes
         outcome = self._observe(result)
@@ -168,18 +147,58 @@ class _Bench:
             unnormalized=self.source,
             outcomes=self.outcomes,
             problems=dict(self.problems),
-            safety=judge_quantile(
-                self.outcomes, self.source.design, self.bands, self.anchor_variance
-            ),
+            safety=self._judge(),
             caveats=self.anchor_notes,
             band_levels=band_means(self.level, self.bands),
             shown=self.shown,
             notes=list(self._notes()),
         )
 
+    def _judge(self) -> list[Safety]:
+        design, method = self.source.design, self.source.assay.usual_method
+        ours, usual, second = map(self.outcomes.get, (DEFAULT_METHOD, method, SECOND_OPINION))
+        if ours is None or usual is None:
+            return []
+        if design.contrasts:
+            first, other, third = (
+                list(o.changes.values()) if o else [] for o in (ours, usual, second)
+            )
+            return judge_contrasts(
+                first, other, method, design, self.bands, self.anchor_variance, third
+            )
+        weights = most_affected_split(usual.profile - ours.profile)
+        unlabelled = Safety(
+            contrast="the most affected split of the arrays",
+            method=method,
+            shifts=(usual.profile - ours.profile) @ weights,
+            shift_se=anchor_error(self.anchor_variance, weights),
+            false_share=np.nan,
+            second_opinion=(usual.profile - second.profile) @ weights if second else None,
+        )
+        return [unlabelled]
+
     def _notes(self) -> Iterator[str]:
-        yield from (note for note in self.source.notes if "'none'" not in note)
+        yield from (note for note in self.source.notes if repr(NO_METHOD) not in note)
         if not len(self.experiments.replicates):
             yield "No two arrays are replicates, so changes were injected into copies only."
         elif self.source.design.groups is None:
             yield "Without groups, all arrays were treated as replicates of each other."
+
+
+def named_methods(methods: str | Sequence[str] | None) -> list[str]:
+    """The names in a list, any of whose entries may hold several between commas."""
+    text = methods if isinstance(methods, str) else ",".join(methods or ())
+    names = text.replace(",", " ").split()
+    for name in names:
+        find_method(name)
+    return names
+
+
+def choose_methods(asked: Sequence[str], source: Result) -> list[str]:
+    """In the registry's order, so that tables look alike however the methods were named."""
+    facts = source.design, source.data.controls is not None, source.data.summary
+    chosen = asked or [
+        name for name in MODULES if (method := find_method(name)).suits(*facts) and method.quick
+    ]
+    always = DEFAULT_METHOD, source.assay.usual_method, NO_METHOD
+    return [name for name in MODULES if name in chosen or name in always]

@@ -1,24 +1,67 @@
-"""Experiments with a known answer, made from the user's own arrays."""
+"""Running each method on a study, and on experiments with a known answer made from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from steadynorm.comparison.injection import inject
-from steadynorm.comparison.runner import Runner
+from steadynorm.analysis.tests import Changes
+from steadynorm.comparison.scoring import (
+    StressScore,
+    choose_replicates,
+    draw_fold_changes,
+    draw_lopsided_changes,
+    fold_change_error,
+    score_stress,
+)
 from steadynorm.core.design import Design
-from steadynorm.core.result import Result
 from steadynorm.core.study import Study
 from steadynorm.core.types import Bools, Floats, Ints
-from steadynorm.evaluate.criteria import choose_replicates, draw_fold_changes, fold_change_error
-from steadynorm.evaluate.stress import StressScore, draw_lopsided_changes, score_stress
-from steadynorm.stats.changes import row_means
+from steadynorm.methods.registry import NO_METHOD
+from steadynorm.normalization import normalize
+from steadynorm.result import Result
+from steadynorm.stats.descriptive import row_means
 from steadynorm.stats.order import column_medians
 
 MOST_ARRAYS = 20
+
+
+@dataclass(frozen=True)
+class Runner:
+    source: Result  # the user's study, not normalized; its genes are the comparison's
+    options: Mapping[str, Any]  # of `normalize`: those that do not describe the design
+    tests: Mapping[str, Any]  # of `Result.with_tests`
+
+    def normalize(self, study: Study, method: str, **design: Any) -> Result:
+        # A derived study is read as its source was, whatever its own values now suggest.
+        zeros = "gaps" if self.source.data.conversion.zeros_are_gaps else "values"
+        return normalize(
+            replace(study, assay=self.source.assay_name),
+            method=method,
+            scale=self.source.scale,
+            zeros=zeros,
+            **self.options,
+            **design,
+        ).with_tests(**self.tests)
+
+    def lined_up(self, result: Result, per_gene: Floats) -> Floats:
+        """`result`'s rows as the source's. They differ for counts, whose filter uses the design."""
+        if result.rows is None:
+            return per_gene
+        everything = np.full((len(result.study.ids), *per_gene.shape[1:]), np.nan)
+        everything[result.rows] = per_gene
+        return np.asarray(everything[self.source.rows])
+
+    def changes(self, result: Result) -> dict[str, Changes]:
+        return {
+            each.name: Changes(
+                name=each.name,
+                **{name: self.lined_up(result, cells) for name, cells in each.columns.items()},
+            )
+            for each in result.analysis.changes
+        }
 
 
 @dataclass(frozen=True)
@@ -73,7 +116,7 @@ class Experiments:
         On a table they are the factors themselves. A background or a floor alters them, alike for
         every method; and counts per million move all genes, which the median takes out.
         """
-        originals, copies = np.hsplit(self._values(self._copies, "none"), 2)
+        originals, copies = np.hsplit(self._values(self._copies, NO_METHOD), 2)
         arrived = copies - originals
         return np.asarray(arrived[self._few != 0] - column_medians(arrived[self._few == 0]))
 
@@ -97,7 +140,13 @@ class Experiments:
             "reference": "untouched",
             "batches": strata if np.ptp(strata) else None,
         }
-        return _Trial(inject(self._runner.source, arrays, changed, change), design)
+        source = self._runner.source
+        study = source.study.take(arrays.tolist())
+        names = [
+            f"{n} (changed)" if flag else n for n, flag in zip(study.samples, changed, strict=True)
+        ]
+        study = replace(study, samples=names, sheet={}, pair_column=None)
+        return _Trial(source.assay.inject(study, source.data, changed, change), design)
 
     def _run(self, trial: _Trial, method: str) -> Result:
         return self._runner.normalize(trial.study, method, **trial.design)

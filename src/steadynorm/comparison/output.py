@@ -1,43 +1,35 @@
 """A comparison's folder: its tables, its page and the record of how it was made."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from steadynorm.comparison.compare import compare
+from steadynorm.comparison.outcomes import Comparison
 from steadynorm.core.progress import stage
-from steadynorm.evaluate.findings import Comparison
-from steadynorm.io.output_folder import output_folder
 from steadynorm.io.tsv_writer import write_table
-from steadynorm.pipeline import record
-from steadynorm.pipeline.reading import read
-from steadynorm.pipeline.run import read_controls
+from steadynorm.pipeline.job import read_controls, split_off_reading, start_job
 
 
 def compare_files(
     inputs: Sequence[Path],
     output: Path,
-    files: Mapping[str, Path | None],
     *,
-    exclude: Sequence[str],
     controls: str | None,
     report: bool,
     force: bool,
     command: str,
     **choices: Any,
 ) -> tuple[Comparison, list[str]]:
-    """Read, compare and write. `files` are keywords of `read`, and `choices` of `compare`."""
-    named = [Path(file) for file in (*files.values(), controls) if file is not None]
-    with output_folder(output, force=force, keep=[*inputs, *named]) as folder:
-        with stage("Reading"):
-            study = read(inputs, exclude=exclude, **files)
+    """Read, compare and write. `choices` are the keywords of `read` and of `compare`."""
+    options = {**choices, "controls": controls}
+    reading = split_off_reading(choices)
+    with start_job(output, force, command, [*inputs, controls, *reading.values()]) as job:
+        study = job.read(inputs, **reading)
         comparison = compare(study, controls=read_controls(controls), **choices)
-        written = write_comparison(comparison, folder, report=report, command=command)
-        facts = {
-            **record.versions(),
-            "command": command,
-            "options": {**files, "exclude": exclude, "controls": controls, **choices},
-            "inputs": record.checksums([*study.sources, *named]),
+        write_comparison(comparison, job.folder, report=report, command=command)
+        job.record |= {
+            "options": options,
             "notes": comparison.notes,
             "methods": list(comparison.outcomes),
             "problems": comparison.problems,
@@ -45,8 +37,7 @@ def compare_files(
             "reasons": comparison.reasons,
             "caveats": comparison.caveats,
         }
-        record.write_json(folder / "run.json", facts)
-    return comparison, [*written, "run.json"]
+    return comparison, job.files
 
 
 def write_comparison(
@@ -61,7 +52,7 @@ def write_comparison(
         write_table(Path(folder, f"{stem}.tsv"), table)
     if report:
         with stage("Drawing the report"):
-            from steadynorm.report.comparison_page import render_comparison
+            from steadynorm.comparison.side_by_side import render_comparison
 
             page = render_comparison(comparison, command=command)
         Path(folder, "report.html").write_text(page, "utf-8")

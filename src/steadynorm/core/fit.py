@@ -1,6 +1,6 @@
 """What a normalization method is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from steadynorm.core.design import Design
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.types import Bools, Direction, Floats, Ints
+from steadynorm.core.names import Words
+from steadynorm.core.types import Bools, Expectation, Floats, Ints
 
 Frozen = Mapping[str, NDArray[np.generic]]
 
@@ -21,8 +22,21 @@ class Task:
     starts: Ints | None = None  # where rows are probes: each gene's first row, then the row count
     raw: bool = False  # the rows are the probes of raw chips
     controls: Bools | None = None  # rows known not to change
-    expect: Direction | None = None  # which way most changes go, away from the reference level
+    expect: Expectation | None = None  # which way most changes go, away from the reference level
     unreliable: Bools | None = None  # rows that must not anchor others, such as low counts
+    bend: float = 1.0  # how far a sample's curve may bend: 1 as on arrays, 0 for one factor alone
+
+
+class Evidence:
+    """What a method saw. Its own subclass holds the details, and words them for the report."""
+
+    def changed_shares(self) -> Mapping[str, tuple[float, float]]:
+        """The shares of genes that went up and down, by contrast or pattern, where it knows."""
+        return {}
+
+    def doubts(self, design: Design, words: Words) -> Iterable[str]:
+        """Sentences on what the anchor assumes, for a study without controls."""
+        return ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +51,7 @@ class Fit:
     parameters: Mapping[str, Any] = field(default_factory=dict)  # plain numbers, text and lists
     # Further columns for the table of genes: one entry per gene (per set of rows, on probes).
     gene_facts: Mapping[str, Floats] = field(default_factory=dict)
-    evidence: object = None  # the method's own frozen dataclass from `core`, for plots
+    evidence: Evidence = field(default_factory=Evidence)
     frozen: Frozen | None = None  # what `Method.place` needs: numeric arrays only
     notes: Sequence[str] = ()
 
@@ -53,5 +67,6 @@ class Method:
     level: Literal["probes", "genes", "both"] = "probes"
     uses_labels: bool = False
     uses_controls: bool = False
-    quick: bool = True  # fast enough to be among `compare`'s defaults
-    streams: bool = True  # never needs the whole matrix in one process
+    quick: bool = True  # fast enough to be among `compare`'s defaults, where it `suits`
+    suits: Callable[[Design, bool, str | None], bool] = lambda design, controls, summary: True
+    alone: Literal["never", "raw", "always"] = "never"  # on which input one array is enough

@@ -1,8 +1,36 @@
-"""Names of rows and arrays."""
+"""Names of rows and samples, and how a sentence words names and numbers."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import overload
+
+_NOUN = re.compile(r"\b(an? )?(array|gene(?! sets?\b))(s?)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Words:
+    """What a field calls the rows and the columns of its tables."""
+
+    gene: str = "gene"
+    array: str = "array"
+
+    def __call__(self, text: str) -> str:
+        """Our own text, which says "gene" and "array", in these words. Never give it a user's.
+
+        >>> Words("protein", "run")("Genes missing from an array")
+        'Proteins missing from a run'
+        """
+
+        def reword(found: re.Match[str]) -> str:
+            article, noun, plural = found.groups()
+            word: str = getattr(self, noun.lower()) + plural
+            if article:
+                word = f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
+            return word[0].upper() + word[1:] if found[0][0].isupper() else word
+
+        return _NOUN.sub(reword, text)
 
 
 class LazyNames(Sequence[str]):
@@ -40,3 +68,24 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     shown = [repr(str(name)) for name in names]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 array', '1,200 arrays'."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def percent(share: float) -> str:
+    return "under 1%" if 0 < share < 0.005 else f"{share:.0%}"
+
+
+def signed(value: float) -> str:
+    """Two decimals with a true minus sign, and no sign on zero."""
+    return f"{value:+.2f}".replace("-", "\N{MINUS SIGN}") if round(value, 2) else "0.00"
+
+
+def listed(names: Sequence[str], most: int = 8, *, last: str = " and ") -> str:
+    """'a, b and c', ending in a count where there are more than `most`."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    return last.join(filter(None, (", ".join(names[:-1]), *names[-1:])))

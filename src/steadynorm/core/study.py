@@ -1,12 +1,17 @@
 """What was read from the user's files."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Self
 
+from steadynorm.core.errors import InputError
+from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats, Ints, Scale
 
 Columns = Mapping[str, Sequence[str | None]]  # name -> literal text, None where blank
+Reader = Callable[[], Floats]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +21,8 @@ class Study:
     ids: Sequence[str]  # one per row of a table, or per probe set of a chip
     samples: Sequence[str]
     format: str
+    assay: str | None = None  # a name from `assays.registry`, where the reader knows it
+    genes: Sequence[str] | None = None  # each id's gene, where ids are probes or replicate spots
     sheet: Columns = field(default_factory=dict)  # one entry per sample, in their order
     sheet_order: Sequence[int] = ()  # the samples, in the order of the sheet's rows
     annotation: Columns = field(default_factory=dict)  # one entry per id
@@ -24,12 +31,23 @@ class Study:
     sources: Sequence[Path] = ()  # every file read
     notes: Sequence[str] = ()  # every guess made, and anything odd, as sentences
 
+    def take(self, samples: Sequence[int]) -> Self:
+        """The study of these samples, which may repeat."""
+        sheet = {name: [cells[at] for at in samples] for name, cells in self.sheet.items()}
+        return replace(self, samples=[self.samples[at] for at in samples], sheet=sheet)
+
+    def held(self, build: Callable[[int, Sequence[Reader]], Matrix]) -> Self:
+        """The study for repeated use: what it would read again goes into a matrix from `build`."""
+        return self
+
 
 @dataclass(frozen=True, kw_only=True)
 class TableStudy(Study):
     values: Floats  # ids x samples, as in the file, NaN for gaps
     scale: Scale | None = None  # where the format says
-    genes: Sequence[str] | None = None  # each row's gene, where rows are probes or replicate spots
+
+    def take(self, samples: Sequence[int]) -> Self:
+        return replace(super().take(samples), values=self.values[:, samples])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +67,19 @@ class Layout:
 class ChipStudy(Study):
     """Raw Affymetrix chips, which are read one at a time when they are needed."""
 
+    assay: str | None = "affymetrix"
     chip: str
     layout: Layout
-    readers: Sequence[Callable[[], Floats]]  # one per sample: every cell's intensity; picklable
+    readers: Sequence[Reader]  # one per sample: every cell's intensity; picklable
+
+    def take(self, samples: Sequence[int]) -> Self:
+        return replace(super().take(samples), readers=[self.readers[at] for at in samples])
+
+    def held(self, build: Callable[[int, Sequence[Reader]], Matrix]) -> Self:
+        try:
+            cells = build(self.layout.columns * self.layout.rows, self.readers)
+        except InputError:
+            return (
+                self  # for the assay to refuse, which names every bad file and not only the first
+            )
+        return replace(self, readers=[partial(cells.column, at) for at in range(cells.shape[1])])

@@ -10,4 +10,4 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 Scale = Literal["log2", "linear", "counts"]
-Direction = Literal["up", "down"]
+Expectation = Literal["up", "down"]

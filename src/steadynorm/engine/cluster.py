@@ -21,8 +21,7 @@ from distributed.comm import CommClosedError
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
-from steadynorm.engine.blas import single_threaded_blas
-from steadynorm.engine.executor import Executor, Job, collect, in_order
+from steadynorm.engine.executor import Executor, SpanWork, collect, in_order, single_threaded_blas
 from steadynorm.engine.scratch import VARIABLE, scratch_errors, scratch_folder
 
 T = TypeVar("T")
@@ -61,7 +60,7 @@ class Cluster(Executor):
     def new_path(self) -> Path:
         return self._folder / uuid.uuid4().hex
 
-    def map(self, job: Job[T], spans: Sequence[slice]) -> Generator[list[T]]:
+    def map(self, job: SpanWork[T], spans: Sequence[slice]) -> Generator[list[T]]:
         # The job goes through the shared folder: once for all its spans, and where no worker's
         # death can lose it. Removing the file tells the workers to stop.
         path = self.new_path()

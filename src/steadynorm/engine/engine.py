@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from steadynorm.core.errors import InputError, import_extra
-from steadynorm.core.fit import Method
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Floats
 from steadynorm.engine.budget import (
@@ -13,7 +12,6 @@ from steadynorm.engine.budget import (
     Budget,
     free_memory,
     parse_size,
-    size_text,
     usable_cores,
 )
 from steadynorm.engine.executor import Threads
@@ -80,20 +78,3 @@ class Engine:
     def build(self, rows: int, readers: Sequence[Callable[[], Floats]]) -> Matrix:
         """A matrix with one column from each reader."""
         return StoredMatrix.from_readers(self._space, rows, readers)
-
-    def require_streaming(self, name: str, method: Method, shape: tuple[int, int]) -> None:
-        """Refuse a method that needs the whole matrix in one process, where it cannot have it."""
-        if method.streams:
-            return
-        cause = f"The method {name!r} needs the whole matrix in one process"
-        if isinstance(self._space, OnCluster):
-            raise InputError(
-                f"{cause}, so it cannot run on a cluster.",
-                "Choose another method, or leave out --scheduler.",
-            )
-        needed, room = 8 * shape[0] * shape[1], Budget(self._ceiling).matrices
-        if needed > room:
-            raise InputError(
-                f"{cause}: {size_text(needed)}, where there is room for {size_text(room)}.",
-                "Choose another method, or raise --memory.",
-            )

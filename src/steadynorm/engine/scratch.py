@@ -1,18 +1,25 @@
-"""The folder for matrices that do not fit in memory."""
+"""Matrices that do not fit in memory: their folder, and a matrix in a scratch file."""
 
 import os
 import shutil
 import tempfile
+import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.types import Floats
 from steadynorm.engine.budget import size_text
+from steadynorm.engine.store import CACHED_VALUES, WritableStore, cut, length, within
 
 VARIABLE = "STEADYNORM_SCRATCH"
+
+
 _REMEDY = f"Set {VARIABLE} to a folder that you can write to, on a disk with more room."
 
 
@@ -50,3 +57,56 @@ def scratch_errors(folder: Path) -> Iterator[None]:
     except OSError as error:
         cause = f"The scratch folder cannot be used: {error.strerror or error}."
         raise InputError(cause, _REMEDY, folder) from error
+
+
+class DiskStore(WritableStore):
+    """Bands of `width` arrays, one after another, each stored row by row.
+
+    A pass over arrays reads whole bands, and a pass over genes one run of each band, so either
+    reads the file once. The file has no name: the system frees it however the process ends. It is
+    not mapped, since mapped pages would count as this process's memory.
+    """
+
+    def __init__(self, folder: Path, shape: tuple[int, int], width: int) -> None:
+        self._folder, self._shape, self._width = folder, shape, width
+        self._lock = threading.Lock()
+        with scratch_errors(folder):
+            require_room(folder, shape)
+            self._file = tempfile.TemporaryFile(dir=folder, prefix="steadynorm-", buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._shape
+
+    def read(self, rows: slice, columns: slice) -> Floats:
+        out = np.empty((length(rows), length(columns)), order="F")
+        for run, band, offset in self._pieces(rows, columns):
+            piece = np.empty((length(run), length(band)))
+            with scratch_errors(self._folder), self._lock:
+                self._file.seek(offset)
+                if self._file.readinto(piece.data) != piece.nbytes:
+                    raise OSError("a scratch file is shorter than what was written to it")
+            wanted = slice(max(band.start, columns.start), min(band.stop, columns.stop))
+            out[within(run, rows), within(wanted, columns)] = piece[:, within(wanted, band)]
+        return out
+
+    @contextmanager
+    def writing(self, rows: slice, columns: slice) -> Iterator[Floats]:
+        block = np.empty((length(rows), length(columns)), order="F")
+        yield block
+        for run, band, offset in self._pieces(rows, columns):
+            piece = np.ascontiguousarray(block[within(run, rows), within(band, columns)])
+            left = piece.data.cast("B")
+            with scratch_errors(self._folder), self._lock:
+                self._file.seek(offset)
+                while left:  # a filling disk takes a part, and refuses only the next write
+                    left = left[self._file.write(left) :]
+
+    def _pieces(self, rows: slice, columns: slice) -> Iterator[tuple[slice, slice, int]]:
+        """The rows, band and file offset of each run of the file that the rectangle touches."""
+        height, arrays = self._shape
+        for first in range(columns.start - columns.start % self._width, columns.stop, self._width):
+            band = slice(first, min(first + self._width, arrays))
+            for run in cut(rows, CACHED_VALUES // self._width):
+                yield run, band, 8 * (first * height + run.start * length(band))

@@ -1,16 +1,47 @@
-"""Where a matrix's values are kept."""
+"""Where a matrix's values are kept, and how its rows and columns are cut into spans."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from steadynorm.core.types import Floats
-from steadynorm.engine.spans import cut, length
+from steadynorm.core.types import Floats, Ints
 
 CACHED_VALUES = 1 << 15  # a piece that is transposed within the processor's cache
+
+
+def even_step(length: int, most: int, threads: int = 1) -> int:
+    """The step, at most `most`, that cuts `length` into equal parts that threads share evenly."""
+    parts = -(-length // max(most, 1))
+    if parts > 1:
+        parts += -parts % threads
+    return -(-length // parts) if length else 1
+
+
+def set_step(starts: Ints, most: int) -> int:
+    """How many sets of rows make about `most` rows, and nowhere far more."""
+    sets, rows = len(starts) - 1, int(starts[-1] - starts[0])
+    step = even_step(sets, most * sets // max(rows, 1))
+    limit = 2 * max(most, np.diff(starts).max(initial=0))
+    while np.diff(starts[::step], append=starts[-1]).max() > limit:
+        step //= 2
+    return step
+
+
+def cut(span: slice, step: int) -> list[slice]:
+    return [slice(a, b) for a, b in pairwise([*range(span.start, span.stop, step), span.stop])]
+
+
+def within(span: slice, outer: slice) -> slice:
+    """`span`, counted from the start of `outer`."""
+    return slice(span.start - outer.start, span.stop - outer.start)
+
+
+def length(span: slice) -> int:
+    return int(span.stop - span.start)
 
 
 class Store(ABC):

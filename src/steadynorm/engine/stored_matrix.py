@@ -1,26 +1,120 @@
-"""A matrix in any store, with its passes cut into tasks for any executor."""
+"""A matrix in any store, with its passes cut into tasks for any executor.
+
+A task reads one slab, the unit in which a store is read and written, and calls `work` on each of
+its chunks, which are small enough for the processor's cache.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.progress import advance
 from steadynorm.core.types import Floats, Ints
-from steadynorm.engine.executor import Job
-from steadynorm.engine.passes import ArrayPass, GenePass, answers, read_only, subtotal
-from steadynorm.engine.spans import cut, even_step
-from steadynorm.engine.store import MemoryStore, RowRange, Store, is_row_major
+from steadynorm.engine.executor import SpanWork
+from steadynorm.engine.store import (
+    MemoryStore,
+    RowRange,
+    Store,
+    WritableStore,
+    column_major,
+    cut,
+    even_step,
+    is_row_major,
+    length,
+    set_step,
+    within,
+)
 from steadynorm.engine.workspace import Place, Workspace
 
 T = TypeVar("T")
-
 _WIDEST_BAND = 64  # reading one column of a store costs as much as reading its whole band
 _CACHE_LINE = 8  # values
+
+
+def read_only(values: Floats) -> Floats:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+@dataclass(frozen=True)
+class ArrayPass:
+    """Slabs and chunks are spans of columns."""
+
+    work: Callable[..., Any]
+    stores: Sequence[Store]
+    chunk_columns: int
+
+    def chunks(self, slab: slice) -> Iterator[tuple[slice, Any]]:
+        parts = [column_major(store.read(slice(0, store.shape[0]), slab)) for store in self.stores]
+        for span in cut(slab, self.chunk_columns):
+            local = within(span, slab)
+            yield local, self.work(span, *(read_only(part[:, local]) for part in parts))
+
+    def fill(self, target: WritableStore, slab: slice) -> Iterator[None]:
+        with target.writing(slice(0, target.shape[0]), slab) as out:
+            for local, answer in self.chunks(slab):
+                out[:, local] = answer
+                yield
+
+
+@dataclass(frozen=True)
+class GenePass:
+    """Slabs and chunks are spans of sets of rows, or of rows where there are no `starts`."""
+
+    work: Callable[..., Any]
+    stores: Sequence[Store]
+    chunk_rows: int
+    starts: Ints | None
+
+    def step(self, sets: slice, rows: int) -> int:
+        """How many of `sets` make about `rows` rows."""
+        if self.starts is None:
+            return even_step(length(sets), rows)
+        return set_step(self.starts[sets.start : sets.stop + 1], rows)
+
+    def _rows(self, sets: slice) -> slice:
+        if self.starts is None:
+            return sets
+        return slice(int(self.starts[sets.start]), int(self.starts[sets.stop]))
+
+    def chunks(self, slab: slice) -> Iterator[tuple[slice, Any]]:
+        rows = self._rows(slab)
+        parts = [
+            np.asarray(store.read(rows, slice(0, store.shape[1])), dtype=np.float64)
+            for store in self.stores
+        ]
+        for sets in cut(slab, self.step(slab, self.chunk_rows)):
+            span = self._rows(sets)
+            values = (read_only(part[within(span, rows)]) for part in parts)
+            yield within(sets, slab), self.work(span, *values)
+
+    def fill(self, target: WritableStore, slab: slice) -> Iterator[None]:
+        with target.writing(slab, slice(0, target.shape[1])) as out:
+            for local, answer in self.chunks(slab):
+                out[local] = answer
+                yield
+
+
+def answers(plan: ArrayPass | GenePass, slab: slice) -> Iterator[Any]:
+    for _, answer in plan.chunks(slab):
+        # A few rows cut from the values would keep their whole slab in memory.
+        base = answer.base if isinstance(answer, np.ndarray) else None
+        yield answer.copy() if isinstance(base, np.ndarray) and base.size > answer.size else answer
+
+
+def subtotal(plan: ArrayPass, slab: slice) -> Iterator[Any]:
+    """The sum of a slab's answers, so that only one of them travels."""
+    total = None
+    for answer in answers(plan, slab):
+        total = answer if total is None else total + answer
+        yield None
+    yield total
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +254,7 @@ class StoredMatrix(Matrix):
         share = -(-length // self.space.executor.threads)
         return max(min(self.space.slab_values // max(depth, 1), share), 1)
 
-    def _run(self, job: Job[T], length: int, step: int) -> Iterator[T]:
+    def _run(self, job: SpanWork[T], length: int, step: int) -> Iterator[T]:
         slabs = cut(slice(0, length), step)
         with closing(self.space.executor.map(job, slabs)) as results:
             for done, found in enumerate(results, 1):

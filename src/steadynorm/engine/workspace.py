@@ -8,9 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from steadynorm.engine.budget import Budget
-from steadynorm.engine.disk_store import DiskStore
 from steadynorm.engine.executor import Executor, Threads
-from steadynorm.engine.scratch import scratch_folder
+from steadynorm.engine.scratch import DiskStore, scratch_folder
 from steadynorm.engine.store import MemoryStore, WritableStore
 
 

@@ -11,8 +11,7 @@ import zarr
 
 from steadynorm.core.types import Floats
 from steadynorm.engine.scratch import require_room, scratch_errors
-from steadynorm.engine.spans import length
-from steadynorm.engine.store import WritableStore
+from steadynorm.engine.store import WritableStore, length
 
 
 class ZarrStore(WritableStore):

@@ -16,11 +16,6 @@ class Roc:
     auc: float
     auc_se: float
 
-    def sensitivity_at(self, false_positive_rates: Floats) -> Floats:
-        """The curve's height at these rates, for averaging curves over data sets."""
-        heights = np.interp(false_positive_rates, self.false_positive_rate, self.true_positive_rate)
-        return np.asarray(heights)
-
 
 def roc(scores: Floats, changed: Bools) -> Roc:
     """How well high `scores` pick out the `changed` genes. Ties count half; gaps rank last.

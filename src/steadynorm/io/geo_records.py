@@ -10,7 +10,7 @@ from pathlib import Path
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
-from steadynorm.io.names import column_key, find_column
+from steadynorm.io.spelling import column_key, find_column
 from steadynorm.io.tabular.grid import Cells, tidy
 from steadynorm.io.tabular.header import first_row
 from steadynorm.io.tabular.rows import split_line

@@ -9,8 +9,8 @@ import numpy as np
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import TableStudy
-from steadynorm.io.names import file_stem, repeats
 from steadynorm.io.size_limits import check_shape
+from steadynorm.io.spelling import file_stem, repeats
 from steadynorm.io.tabular.grid import Cells
 
 

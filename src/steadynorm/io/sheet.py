@@ -1,8 +1,9 @@
 """Sample sheets: tables, SDRF and CLS files, and data frames."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,8 +19,8 @@ from steadynorm.io.geo_records import (
     sample_columns,
     series_samples,
 )
-from steadynorm.io.names import column_key, find_column, name_test, repeats
 from steadynorm.io.records import named_columns, record_grid
+from steadynorm.io.spelling import column_key, find_column, name_test, repeats
 from steadynorm.io.stored_file import StoredFile
 from steadynorm.io.tabular.grid import Cells, Grid, tidy
 from steadynorm.io.tabular.header import Known
@@ -39,18 +40,26 @@ class Sheet:
         return name_test(cell for cells in ids if not self.positional for cell in cells if cell)
 
 
-def read_sheet(samples: Any, known: Sequence[str] = ()) -> Sheet:
-    """From a path, a frame or a mapping of columns.
+SheetFor = Callable[[Sequence[str]], Sheet]
 
-    The `known` sample names tell the header from the first row, and choose among worksheets.
+
+def open_sheet(samples: Any) -> SheetFor:
+    """Read a path, a frame or a mapping of columns, once.
+
+    The answer takes the sample names known so far, which tell the header from the first row and
+    choose among worksheets.
     """
     if not isinstance(samples, str | PathLike):
-        return Sheet(frame_columns(samples))
-    path, is_known = Path(samples), name_test(known)
-    sources = unpack(path, StoredFile(path).content())
+        sheet = Sheet(frame_columns(samples))
+        return lambda _: sheet
+    path = Path(samples)
+    return partial(_parse, path, unpack(path, StoredFile(path).content()))
+
+
+def _parse(path: Path, sources: Sequence[Source], known: Sequence[str]) -> Sheet:
+    is_known, source = name_test(known), sources[0]
     if len(sources) > 1:  # the sheet may lie beside the data, in the same workbook
-        sources.sort(key=lambda source: _fitness(source, is_known), reverse=True)
-    source = sources[0]
+        source = max(sources, key=lambda source: _fitness(source, is_known))
     if is_cls(source):
         return Sheet(read_cls(source), path, positional=True)
     if is_series_matrix(source) or is_soft(source):

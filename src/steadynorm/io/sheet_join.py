@@ -7,11 +7,18 @@ from difflib import get_close_matches
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns, Study
-from steadynorm.io.names import column_key, find_column, match_names, name_test, names_ids, repeats
 from steadynorm.io.sheet import Sheet
+from steadynorm.io.spelling import (
+    column_key,
+    find_column,
+    match_names,
+    name_test,
+    names_ids,
+    repeats,
+)
 from steadynorm.io.tabular.grid import Cells
+from steadynorm.io.tabular.grid_study import take
 from steadynorm.io.tabular.header import Known
-from steadynorm.io.tabular.matrix import take
 
 _DYES = {"cy3": "Cy3", "532": "Cy3", "green": "Cy3", "cy5": "Cy5", "635": "Cy5", "red": "Cy5"}
 

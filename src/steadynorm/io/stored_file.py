@@ -1,6 +1,7 @@
-"""A file on disk, or a member of a tar archive that is read in place; gunzipped if it is gzip."""
+"""Files on disk, in folders and in tar archives, which are read in place and gunzipped."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BytesIO
@@ -10,6 +11,7 @@ from typing import Any
 from isal import igzip, isal_zlib
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.names import listing
 from steadynorm.io.size_limits import check_expansion, check_size
 
 _GZIP_WINDOW = 31
@@ -153,4 +155,37 @@ def gunzip(data: bytes, file: str | Path) -> bytes:
 def unreadable(path: Path, error: OSError) -> InputError:
     return InputError(
         f"It cannot be read: {error.strerror or error}.", "Check the path and its rights.", path
+    )
+
+
+_COMPANION = re.compile(
+    r"(?i)(?:~.*|readme.*|licen[cs]e.*|(?:samples|targets|sample.?sheet|filelist|truth\w*)\.\w+|GPL\d+.*"
+    r"|.*\.(?:sdrf|idf|adf)\.txt"
+    r"|.*\.(?:cls|gal|gmt|bgx|summary|md|pdf|docx?|html?|json|xml|log|png|jpe?g|tiff?|r|py|sh|ini|db)"
+    r")(?:\.gz)?"
+)
+
+
+def data_files(
+    paths: Sequence[Path], others: Collection[Path]
+) -> tuple[list[StoredFile], list[str]]:
+    """The files of data, and notes.
+
+    In a folder or an archive, `others` and such companions as a README are passed over.
+    """
+    resolved = {path.resolve() for path in others}
+    files: list[StoredFile] = []
+    passed: list[str] = []
+    for path in paths:
+        if not path.is_dir() and not StoredFile(path).is_tar():
+            files.append(StoredFile(path))
+            continue
+        inside = folder_files(path) if path.is_dir() else tar_members(path)
+        inside = [file for file in inside if file.path.resolve() not in resolved]
+        passed += [file.name for file in inside if _COMPANION.fullmatch(file.name)]
+        if not (kept := [file for file in inside if not _COMPANION.fullmatch(file.name)]):
+            raise InputError("It holds no file of data.", "Give the files themselves.", path)
+        files += kept
+    return files, [f"These files are not data, and were passed over: {listing(passed)}."] * bool(
+        passed
     )

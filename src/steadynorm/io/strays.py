@@ -6,7 +6,7 @@ import polars as pl
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import TableStudy
-from steadynorm.io.names import repeats
+from steadynorm.io.spelling import repeats
 
 _MONTH = "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|sept|oct|okt|nov|dec|dez)"
 _DATES = (

@@ -10,7 +10,10 @@ from steadynorm.core.errors import FitError, InputError
 from steadynorm.core.fit import Task
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Floats, Ints
-from steadynorm.stats.order import column_medians
+from steadynorm.stats.censoring import find_limits
+from steadynorm.stats.curve import steepen
+from steadynorm.stats.lowess import fit_lowess
+from steadynorm.stats.order import column_medians, sort_with_order
 
 FEWEST_GENES = 10  # distinct values, for any curve
 
@@ -69,10 +72,7 @@ def adjust_each(
 
 def unclipped(values: Floats) -> Floats:
     """Without values tied at the floor or the ceiling, which say nothing of the array."""
-    for extreme in (np.fmin.reduce(values), np.fmax.reduce(values)):
-        if np.count_nonzero(clipped := values == extreme) > 1:
-            values = np.where(clipped, np.nan, values)
-    return values
+    return np.where(np.isin(values, find_limits(values[:, None])), np.nan, values)
 
 
 def has_enough_genes(values: Floats, rows: Ints | None = None) -> bool:
@@ -91,4 +91,48 @@ def require_shared_genes(values: Floats) -> None:
             f"Fewer than {FEWEST_GENES} distinct values are left to fit a curve to, among the "
             "genes measured both here and in the array that it is compared with.",
             "Exclude the array, or use the method 'median', which needs no curve.",
+        )
+
+
+@dataclass(frozen=True)
+class Trend:
+    levels: Floats
+    ratios: Floats
+
+    def at(self, levels: Floats) -> Floats:
+        return np.asarray(np.interp(levels, self.levels, self.ratios))
+
+    def between(self, values: Floats, other: Floats) -> Floats:
+        """The trend of `values - other` at each row. A gap in `other` is taken to lie on it."""
+        levels = (values + other) / 2
+        alone = np.flatnonzero(np.isnan(other))
+        levels[alone] = values[alone] - self.at(values[alone]) / 2
+        return self.at(levels)
+
+    def unfolded(self, bulk: float) -> "Trend":
+        """Held to where both arrays rise along it, outward from the level `bulk`."""
+        ratios = self.ratios
+        for half in (0.5, -0.5):
+            ratios = (steepen(self.levels, self.levels + half * ratios, bulk) - self.levels) / half
+        return Trend(self.levels, ratios)
+
+
+def lowess_trend(levels: Floats, ratios: Floats, span: float) -> Trend:
+    """Between two arrays."""
+    ordered, order = sort_with_order(levels)
+    return sorted_trend(ordered, ratios[order], span).unfolded(ordered[len(ordered) // 2])
+
+
+def sorted_trend(levels: Floats, ratios: Floats, span: float) -> Trend:
+    if not (seen := ~np.isnan(ratios)).all():
+        levels, ratios = levels[seen], ratios[seen]
+    require_shared_genes(levels)
+    return Trend(*fit_lowess(levels, ratios, span))
+
+
+def check_span(span: float) -> None:
+    if not 0 < span <= 1:
+        raise InputError(
+            f"The span is {span}, but it is the share of the genes in each local fit.",
+            "Give a span above 0 and at most 1.",
         )

@@ -44,4 +44,5 @@ METHOD = Method(
     place=place,
     description="by shifting each to a common log2 median of the control genes",
     uses_controls=True,
+    suits=lambda design, controls, summary: controls,
 )

@@ -10,10 +10,16 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.fit import Fit, Frozen, Method, Task
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Floats
-from steadynorm.methods.baseline import adjust_each, naming
-from steadynorm.methods.ma_trend import Trend, check_span, lowess_trend, sorted_trend
-from steadynorm.methods.papers import XUAN
-from steadynorm.methods.profile import mean_profile
+from steadynorm.methods import XUAN
+from steadynorm.methods.baseline import (
+    Trend,
+    adjust_each,
+    check_span,
+    lowess_trend,
+    naming,
+    sorted_trend,
+)
+from steadynorm.stats.descriptive import mean_profile
 from steadynorm.stats.order import sort_with_order
 
 MOST_ARRAYS_IN_PAIRS = 500

@@ -10,6 +10,7 @@ import numpy as np
 from steadynorm.core.errors import FitError, InputError
 from steadynorm.core.fit import Fit, Frozen, Method, Task
 from steadynorm.core.types import Bools, Floats
+from steadynorm.methods import XUAN
 from steadynorm.methods.baseline import FEWEST_GENES, has_enough_genes
 from steadynorm.methods.invariant_set import (
     Pass,
@@ -17,11 +18,17 @@ from steadynorm.methods.invariant_set import (
     fit_invariant_sets,
     place_by_invariant_set,
 )
-from steadynorm.methods.papers import XUAN
-from steadynorm.stats.curve import GRID_POINTS, Curve, rising
+from steadynorm.methods.svr import smooth_by_support_vectors
+from steadynorm.stats.curve import (
+    GRID_POINTS,
+    Curve,
+    Function,
+    PolynomialFit,
+    SubsetFit,
+    rising,
+    smoother_fit,
+)
 from steadynorm.stats.order import sort_with_order
-from steadynorm.stats.subset_fit import Function, PolynomialFit, SubsetFit, smoother_fit
-from steadynorm.stats.support_vectors import smooth_by_support_vectors
 
 CurveName = Literal["cubic", "quadratic", "spline", "svr"]
 CURVES = get_args(CurveName)  # a frozen model stores an index into these

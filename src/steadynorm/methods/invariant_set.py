@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from steadynorm.core.fit import Fit, Frozen, Task
-from steadynorm.core.invariant_evidence import InvariantEvidence, Narrowing, Selection
+from steadynorm.core.fit import Evidence, Fit, Frozen, Task
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.methods.baseline import (
     choose_baseline,
@@ -18,6 +17,37 @@ from steadynorm.stats.curve import Curve
 from steadynorm.stats.order import sort_with_order
 
 SHOWN_ARRAYS, SHOWN_POINTS, SHOWN_PASSES = 6, 10_000, 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """One pass. `ir` has no sectors, and so leaves the last three fields empty."""
+
+    size: int  # genes selected, out of all
+    selected: Bools  # one per point of the `Narrowing`
+    half_angle: float | None = None  # degrees either side of the diagonal, on the linear scale
+    half_width: float | None = None  # the same sector on the log2 scale: `centre` plus or minus it
+    centre: Floats | None = None  # the curve that the sector lay around, on the `Narrowing`'s grid
+
+
+@dataclass(frozen=True, kw_only=True)
+class Narrowing:
+    """One array against the baseline. The points are at most 10,000 of its rows."""
+
+    sample: str
+    rows: Ints
+    values: Floats  # the array's log2 values at those rows, before normalization
+    baseline: Floats  # the baseline's
+    passes: Sequence[Selection]  # the last holds the invariant set; a long series is thinned
+    grid: Floats  # log2 values of the array
+    curve: Floats  # what they become
+
+
+@dataclass(frozen=True, kw_only=True)
+class InvariantEvidence(Evidence):
+    baseline: str
+    sizes: Ints  # the size of every array's invariant set
+    narrowings: Sequence[Narrowing]  # up to six arrays, from the dimmest to the brightest
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from scipy.optimize import isotonic_regression
 from steadynorm.core.errors import FitError, InputError
 from steadynorm.core.fit import Fit, Frozen, Method, Task
 from steadynorm.core.types import Floats, Ints
+from steadynorm.methods import XUAN
 from steadynorm.methods.baseline import FEWEST_GENES, has_enough_genes
 from steadynorm.methods.invariant_set import (
     Pass,
@@ -15,7 +16,6 @@ from steadynorm.methods.invariant_set import (
     fit_invariant_sets,
     place_by_invariant_set,
 )
-from steadynorm.methods.papers import XUAN
 from steadynorm.stats.curve import LEAST_SLOPE, fit_shifts, rising
 from steadynorm.stats.order import mean_ranks, sort_with_order
 from steadynorm.stats.smoothing_spline import smooth_by_spline

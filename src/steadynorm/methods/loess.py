@@ -6,9 +6,14 @@ import numpy as np
 
 from steadynorm.core.fit import Fit, Frozen, Method, Task
 from steadynorm.core.types import Floats
-from steadynorm.methods.baseline import adjust_each, choose_baseline, unclipped
-from steadynorm.methods.ma_trend import check_span, lowess_trend
-from steadynorm.methods.papers import XUAN
+from steadynorm.methods import XUAN
+from steadynorm.methods.baseline import (
+    adjust_each,
+    check_span,
+    choose_baseline,
+    lowess_trend,
+    unclipped,
+)
 
 
 def fit(task: Task, *, baseline: str | None = None, span: float = 2 / 3) -> Fit:

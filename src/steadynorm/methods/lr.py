@@ -5,8 +5,8 @@ import numpy as np
 from steadynorm.core.errors import FitError
 from steadynorm.core.fit import Fit, Frozen, Method, Task
 from steadynorm.core.types import Floats
+from steadynorm.methods import XUAN
 from steadynorm.methods.baseline import choose_baseline, naming
-from steadynorm.methods.papers import XUAN
 
 
 def fit(task: Task, *, baseline: str | None = None) -> Fit:

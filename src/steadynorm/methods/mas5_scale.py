@@ -37,6 +37,8 @@ METHOD = Method(
     fit=fit,
     place=place,
     level="genes",
+    alone="always",
+    suits=lambda design, controls, summary: summary == "mas5",
     description="by scaling each to a common 2%-trimmed mean signal, as MAS 5.0 does",
     citations=(
         "Hubbell E, Liu WM, Mei R (2002). Robust estimators for expression analysis. "

@@ -7,4 +7,4 @@ def fit(task: Task) -> Fit:
     return Fit(normalized=task.matrix, frozen={})
 
 
-METHOD = Method(fit=fit, place=lambda _, values: values, description="not at all")
+METHOD = Method(fit=fit, place=lambda _, values: values, description="not at all", alone="always")

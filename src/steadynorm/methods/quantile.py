@@ -86,6 +86,7 @@ def _quantiles(ordered: Floats, ranks: Floats, count: int) -> Floats:
 METHOD = Method(
     fit=fit,
     place=place,
+    alone="raw",  # classic RMA is of use on one chip, though this step then changes nothing
     description="by quantile normalization",
     citations=(
         "Bolstad BM, Irizarry RA, Astrand M, Speed TP (2003). A comparison of normalization "

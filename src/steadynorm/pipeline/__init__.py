@@ -1,1 +1,1 @@
-"""The flow from files to results: read, normalize, summarize, test, write."""
+"""The jobs, each from files to a folder of results."""

@@ -6,12 +6,12 @@ from typing import Any
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
-from steadynorm.io.affymetrix.cel_files import holds_cels
-from steadynorm.io.output_folder import output_folder
+from steadynorm.core.study import ChipStudy, TableStudy
+from steadynorm.io.affymetrix.cel import holds_cels
+from steadynorm.io.reading import AnyPath, as_paths
 from steadynorm.io.tsv_writer import write_matrix_table, write_table
-from steadynorm.pipeline import record
-from steadynorm.pipeline.model import Placed, load_model
-from steadynorm.pipeline.reading import AnyPath, as_paths, read
+from steadynorm.model.frozen import Placed, load_model
+from steadynorm.pipeline.job import start_job
 
 
 def apply_model(
@@ -40,29 +40,22 @@ def apply_model(
             "Give -o another folder.",
             output,
         )
-    given = [file, *paths, *([samples] if samples else [])]
-    with output_folder(output, force=force, keep=given) as folder:
+    with start_job(output, force, command, [file, *paths, samples]) as job:
         chips = holds_cels(paths)
         if all(path.exists() for path in paths):  # `read` says what is wrong with the others
-            frozen.require_kind(chips=chips, file=paths[0])
-        with stage("Reading"):
-            layout = frozen.layout if chips else None
-            study = read(paths, samples=samples, layout=layout, exclude=exclude)
-        with record.checksums_meanwhile([file, *study.sources]) as checksums:
-            placed = frozen.place(study, **options)
-            with stage("Writing the matrix"):
-                table = folder / "normalized.tsv"
-                write_matrix_table(table, placed.ids, study.samples, placed.matrix)
-            write_table(folder / "arrays.tsv", placed.arrays)
-            facts = {
-                **record.versions(),
-                "command": command,
-                "options": {"model": file, "samples": samples, "exclude": exclude, **options},
-                "inputs": checksums(),
-                "notes": placed.notes,
-                "format": study.format,
-                "method": frozen.method_name,
-                "unlike": placed.arrays.filter("unlike")["sample"].to_list(),
-            }
-        record.write_json(folder / "run.json", facts)
+            frozen.require_kind(ChipStudy if chips else TableStudy, paths[0])
+        layout = frozen.layout if chips else None
+        study = job.read(paths, samples=samples, layout=layout, exclude=exclude)
+        placed = frozen.place(study, **options)
+        with stage("Writing the matrix"):
+            table = job.folder / "normalized.tsv"
+            write_matrix_table(table, placed.ids, study.samples, placed.matrix)
+        write_table(job.folder / "arrays.tsv", placed.arrays)
+        job.record |= {
+            "options": {"model": file, "samples": samples, "exclude": exclude, **options},
+            "notes": placed.notes,
+            "format": study.format,
+            "method": frozen.method_name,
+            "unlike": placed.arrays.filter("unlike")["sample"].to_list(),
+        }
     return placed

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from steadynorm.core.result import Result
 from steadynorm.evaluate.simulate import Simulation, demo_study
-from steadynorm.evaluate.views import calls
-from steadynorm.io.output_folder import output_folder
-from steadynorm.pipeline.differential import differential
-from steadynorm.pipeline.normalize import normalize
-from steadynorm.pipeline.run import File, Plan, Run, analyse
+from steadynorm.io.reading import AnyPath
+from steadynorm.normalization import normalize
+from steadynorm.pipeline.job import start_job
+from steadynorm.pipeline.run import Run, write_results
 from steadynorm.pipeline.simulation import write_simulation
+from steadynorm.result import Result
 
 
 @dataclass(frozen=True)
@@ -25,23 +24,23 @@ class Score:
 
 
 def demo(
-    output: File, *, force: bool = False, command: str | None = None
+    output: AnyPath, *, force: bool = False, command: str | None = None
 ) -> tuple[Run, list[Score]]:
-    """Write the results, and the study itself under input/. Quantile is scored for comparison."""
+    """Write the results, and the study itself under input/. The usual method is scored too."""
     simulation = demo_study()
-    with output_folder(output, force=force) as folder:
-        (folder / "input").mkdir()
-        write_simulation(simulation, folder / "input")
-        run = analyse(simulation.study, Plan(choices={"groups": "group"}, command=command), folder)
-    quantile = normalize(simulation.study, groups="group", method="quantile")
-    scores = [_score(result, simulation) for result in (run.result, quantile)]
-    return replace(run, folder=Path(output)), scores
+    with start_job(output, force, command) as job:
+        (job.folder / "input").mkdir()
+        write_simulation(simulation, job.folder / "input")
+        job.record["options"] = {"groups": "group"}
+        run = write_results(job, normalize(simulation.study, groups="group"), command=command)
+    usual = normalize(simulation.study, groups="group", method=run.result.assay.usual_method)
+    scores = [_score(result, simulation) for result in (run.result, usual)]
+    return replace(run, folder=Path(output), files=job.files), scores
 
 
 def _score(result: Result, truth: Simulation) -> Score:
-    table = differential(result)
-    folds = table["log2_fold_change"].to_numpy()
-    called = calls(folds, table["fdr"].to_numpy())
+    (changes,) = result.analysis.changes
+    folds, called = changes.log2_fold_change, changes.calls
     right = called == truth.direction
     return Score(
         method=result.method_name,

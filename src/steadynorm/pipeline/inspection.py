@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from steadynorm.assays.scale import plan_conversion, survey_table
 from steadynorm.core.errors import InputError
 from steadynorm.core.study import Study, TableStudy
-from steadynorm.io.affymetrix.cel_files import holds_cels
-from steadynorm.io.affymetrix.study import describe_chips
-from steadynorm.io.names import Exclusions
-from steadynorm.pipeline.reading import AnyPath, as_paths, choose_samples, read
-from steadynorm.pipeline.scale import decide_scale
+from steadynorm.io.affymetrix.cel import holds_cels
+from steadynorm.io.affymetrix.chip_study import describe_chips
+from steadynorm.io.reading import AnyPath, as_paths, choose_samples, read
+from steadynorm.io.sheet import open_sheet
+from steadynorm.io.spelling import Exclusions
 
 
 def inspect(
@@ -35,7 +36,8 @@ def inspect(
     if holds_cels(files):
         facts = describe_chips(files, None if layout is None else Path(layout))
         chips = Study(ids=(), samples=facts["samples"], format=facts["format"])
-        study = choose_samples(chips, samples, Exclusions(exclude))
+        sheet = None if samples is None else open_sheet(samples)
+        study = choose_samples(chips, sheet, Exclusions(exclude))
         facts |= {"scale": "linear", "scale_reason": "they are a scanner's raw intensities"}
     else:
         study = read(
@@ -58,7 +60,7 @@ def inspect(
 def _table_facts(study: TableStudy) -> dict[str, Any]:
     scale: str | None
     try:
-        conversion = decide_scale(study)
+        conversion = plan_conversion(survey_table(study), "auto", "auto")
         scale, reason = conversion.scale, conversion.reason
     except InputError as error:
         scale, reason = None, f"{error.cause} {error.remedy}"

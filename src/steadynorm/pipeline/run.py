@@ -2,54 +2,29 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from os import PathLike
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from steadynorm.analysis.gene_sets import enrich
+from steadynorm.analysis.tests import split_off_tests
 from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
-from steadynorm.core.result import Result
-from steadynorm.core.study import Study
-from steadynorm.io.output_folder import output_folder
-from steadynorm.io.tsv_writer import write_table
-from steadynorm.methods.registry import find_method
-from steadynorm.pipeline import record
-from steadynorm.pipeline.controls import FLAGGED
-from steadynorm.pipeline.differential import check_test, differential
-from steadynorm.pipeline.normalize import normalize
-from steadynorm.pipeline.outputs import (
-    meanwhile,
-    write_differential,
-    write_enrichment,
-    write_matrices,
-    write_model,
-)
-from steadynorm.pipeline.reading import read
-from steadynorm.pipeline.result_tables import gene_table
-from steadynorm.report.preload import preload
-from steadynorm.report.quality import Verdict, check_quality
-from steadynorm.stats.changes import TestName
-from steadynorm.stats.result_evidence import uses_trend
-
-File = str | PathLike[str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    """What to do with a study once it is read."""
-
-    choices: Mapping[str, Any]  # the keywords of `normalize`
-    files: Mapping[str, File | None] = field(default_factory=dict)  # named inputs, for the record
-    exclude: Sequence[str] = ()
-    test: TestName = "moderated"
-    trend: bool | None = None
-    gene_sets: Any = None
-    formats: Sequence[str] = ()
-    report: bool = True
-    command: str | None = None
+from steadynorm.io.gene_lists import GeneSet, read_gmt
+from steadynorm.io.matrix_formats import check_format, write_matrix
+from steadynorm.io.reading import AnyPath, as_paths
+from steadynorm.io.tsv_writer import letters, significant_digits, write_matrix_table, write_table
+from steadynorm.methods.registry import DEFAULT_METHOD, find_method
+from steadynorm.normalization import normalize
+from steadynorm.pipeline.job import Job, read_controls, split_off_reading, start_job
+from steadynorm.report.checks import Verdict
+from steadynorm.report.quality import check_quality
+from steadynorm.result import Result, differential
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,18 +38,11 @@ class Run:
 
 
 def run(
-    inputs: File | Sequence[File],
-    output: File,
+    inputs: AnyPath | Sequence[AnyPath],
+    output: AnyPath,
     *,
-    samples: File | None = None,
-    layout: File | None = None,
-    probe_map: File | None = None,
-    annotation: File | None = None,
-    exclude: Sequence[str] = (),
     controls: Any = None,
-    test: TestName = "moderated",
-    trend: bool | None = None,
-    gene_sets: File | None = None,
+    gene_sets: AnyPath | None = None,
     formats: str | Sequence[str] = (),
     report: bool = True,
     force: bool = False,
@@ -84,92 +52,77 @@ def run(
 ) -> Run:
     """Read, normalize, test and write, as `steadynorm run` does.
 
-    `choices` are the keywords of `normalize`, such as groups, pairs and method. `controls` may
-    also be a file of ids. `command` is the command line, for the record.
+    `choices` are the keywords of `read`, `normalize` and `differential`, such as samples, groups
+    and test. `controls` may also be a file of ids. `command` is the command line, for the record.
     """
-    own = dict(method_options or {})
-    formats = [formats] if isinstance(formats, str) else formats
-    _check_early(test, formats, gene_sets, own, choices)
-    paths = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)
-    files = {"samples": samples, "layout": layout, "probe_map": probe_map, "annotation": annotation}
-    plan = Plan(
-        choices={**choices, **own, "controls": read_controls(controls)},
-        files={**files, "gene_sets": gene_sets, "controls": next(iter(_paths(controls)), None)},
-        exclude=exclude,
-        test=test,
-        trend=trend,
-        gene_sets=_read_gene_sets(gene_sets),
-        formats=formats,
-        report=report,
-        command=command,
-    )
-    with output_folder(output, force=force, keep=_paths(*paths, *plan.files.values())) as folder:
-        with stage("Reading"):
-            study = read(paths, exclude=exclude, **files)
-        return replace(analyse(study, plan, folder), folder=Path(output))
+    formats, own = [formats] if isinstance(formats, str) else formats, method_options or {}
+    asked = {**choices, **own, "controls": controls, "gene_sets": gene_sets, "formats": formats}
+    reading = split_off_reading(choices)
+    tests = split_off_tests(choices)
+    _check_early(formats, gene_sets, own, choices)
+    ids, sets = read_controls(controls), None if gene_sets is None else read_gmt(gene_sets)
+    paths = as_paths(inputs)
+    with start_job(output, force, command, [*paths, *reading.values(), gene_sets, controls]) as job:
+        job.record["options"] = {**asked, "report": report}
+        study = job.read(paths, **reading)
+        if report:
+            job.meanwhile(_load_drawing_libraries)
+        result = normalize(study, controls=ids, **choices, **own).with_tests(**tests)
+        finished = write_results(job, result, sets, formats, report, command)
+    return replace(finished, folder=Path(output), files=job.files)
 
 
-def analyse(study: Study, plan: Plan, folder: Path) -> Run:
-    """Normalize, test and check a study, and write its files into an existing folder."""
-    inputs = [*study.sources, *_paths(*plan.files.values())]
-    with record.checksums_meanwhile(inputs) as checksums, meanwhile() as begin:
-        loading = begin(preload) if plan.report else None
-        result = normalize(study, **plan.choices)
-        changes = enrichment = None
-        if result.design.contrasts:
-            changes = differential(result, test=plan.test, trend=plan.trend)
-            begin(write_differential, folder, changes, len(result.data.ids))
-            enrichment = write_enrichment(folder, result, changes, plan.gene_sets)
-        with stage("Checking quality"):
-            verdicts = check_quality(result)
+def write_results(
+    job: Job,
+    result: Result,
+    sets: Sequence[GeneSet] | None = None,
+    formats: Sequence[str] = (),
+    report: bool = True,
+    command: str | None = None,
+) -> Run:
+    """Test and check a normalized study, and write its files."""
+    folder, notes, changes, enrichment = job.folder, list(result.notes), None, None
+    if result.design.contrasts:
+        changes = differential(result)
+        job.meanwhile(write_differential, folder, changes, len(result.data.ids))
+        if sets is not None:
+            enrichment = enrich(result.analysis.changes, result.data.ids, result.annotation, sets)
+            write_table(folder / "enrichment.tsv", enrichment)
+    with stage("Checking quality"):
+        verdicts = check_quality(result)
+    job.meanwhile(write_table, folder / "genes.tsv", result.genes)
+    tables = job.meanwhile(write_table, folder / "arrays.tsv", result.arrays)
+    if result.can_freeze:
+        result.model.save(folder / "model.npz")
+    else:
+        notes.append(f"{result.method_name!r} cannot place new arrays, so there is no model.npz.")
+    _write_matrices(folder, result, formats)
+    if report:
+        tables.result()  # and so the libraries too: two importing threads can see one half made
+        with stage("Drawing the report"):
+            from steadynorm.report.page import render_report
 
-        begin(write_table, folder / "genes.tsv", gene_table(result, plan.test, plan.trend))
-        begin(write_table, folder / "arrays.tsv", result.arrays)
-        notes = [*result.notes, *write_model(folder, result)]
-        write_matrices(folder, result, plan.formats)
-        if loading:
-            loading.result()  # two threads importing one package can see it half made
-            _write_report(folder, plan, result, changes, verdicts, enrichment)
-        facts = {
-            **record.versions(),
-            "command": plan.command,
-            "options": _options(plan, result),
-            "inputs": checksums(),
-            "notes": notes,
-            **record.describe_result(result),
-            "quality": [asdict(verdict) for verdict in verdicts],
-        }
-    record.write_json(folder / "run.json", facts)
-    files = sorted(file.name + "/" * file.is_dir() for file in folder.iterdir())
-    return Run(result, changes, verdicts, notes, folder, files)
-
-
-def read_controls(controls: Any) -> Any:
-    """What `normalize` takes as its controls: a file's ids, and anything else as it is."""
-    if isinstance(controls, PathLike) or (isinstance(controls, str) and controls != FLAGGED):
-        from steadynorm.io.id_list import read_ids
-
-        return read_ids(controls)
-    return controls
-
-
-def _paths(*things: Any) -> list[Path]:
-    return [Path(thing) for thing in things if isinstance(thing, str | PathLike)]
+            page = render_report(result, changes, verdicts, enrichment=enrichment, command=command)
+        (folder / "report.html").write_text(page, "utf-8")
+    tests = {**vars(result.analysis.options), "trend": result.analysis.trend}
+    job.record |= {
+        "options": {**job.record.get("options", {}), **tests},
+        "notes": notes,
+        **_describe(result),
+        "quality": [asdict(verdict) for verdict in verdicts],
+    }
+    return Run(result, changes, verdicts, notes, folder, ())
 
 
 def _check_early(
-    test: str,
     formats: Sequence[str],
-    gene_sets: File | None,
+    gene_sets: AnyPath | None,
     method_options: Mapping[str, Any],
     choices: Mapping[str, Any],
 ) -> None:
     """Refuse wrong options before the long work."""
-    check_test(test)
-    find_method(choices.get("method", "steady"))
+    find_method(choices.get("method", DEFAULT_METHOD))
     for name in formats:
-        from steadynorm.io.matrix_formats import check_format
-
         check_format(name)
     if shared := sorted(set(method_options) & set(inspect.signature(normalize).parameters)):
         raise InputError(
@@ -179,44 +132,49 @@ def _check_early(
         raise InputError("Gene sets are tested on changed genes.", "Add --group.", gene_sets)
 
 
-def _read_gene_sets(path: File | None) -> Any:
-    if path is None:
-        return None
-    from steadynorm.io.gmt import read_gmt
-
-    return read_gmt(path)
+def _load_drawing_libraries() -> None:
+    """None of our own modules, which the main thread may be importing at the same time."""
+    for name in ("matplotlib.figure", "matplotlib.backends.backend_svg", "jinja2"):
+        import_module(name)
 
 
-def _options(plan: Plan, result: Result) -> dict[str, Any]:
+def _write_matrices(folder: Path, result: Result, formats: Sequence[str]) -> None:
+    data, samples = result.data, result.design.samples
+    with stage("Writing the matrix"):
+        write_matrix_table(folder / "normalized.tsv", data.ids, samples, data.matrix)
+        for name in dict.fromkeys(formats):
+            about = {"sheet": result.study.sheet, "annotation": result.annotation}
+            write_matrix(folder, name, data.ids, samples, data.matrix, **about)
+        for stem, matrix in data.tables.items():
+            codes = result.assay.letters.get(stem)
+            cells = partial(letters, codes) if codes else significant_digits
+            write_matrix_table(folder / f"{stem}.tsv", data.ids, samples, matrix, cells)
+
+
+def write_differential(folder: Path, table: pl.DataFrame, genes: int) -> None:
+    """Each contrast with its likeliest changes first; without p-values, its largest."""
+    size = -np.abs(table["log2_fold_change"].to_numpy())
+    order = np.lexsort((size, table["p_value"].to_numpy(), np.arange(len(table)) // genes))
+    write_table(folder / "differential.tsv", table[order])
+
+
+def _describe(result: Result) -> dict[str, Any]:
+    design, data = result.design, result.data
     return {
-        **plan.choices,
-        **{name: file for name, file in plan.files.items() if file is not None},
-        "exclude": plan.exclude,
-        "test": plan.test,
-        "trend": uses_trend(result, plan.trend),
-        "formats": plan.formats,
-        "report": plan.report,
+        "format": result.study.format,
+        "genes": len(data.ids),
+        "arrays": len(design.samples),
+        "scale": result.scale,
+        "conversion": vars(data.conversion),
+        "assay": result.assay_name,
+        "method": result.method_name,
+        "summary": data.summary,
+        "design": {
+            "columns": design.columns,
+            "groups": design.levels,
+            "reference": design.levels[design.reference] if design.levels else None,
+            "contrasts": [contrast.name for contrast in design.contrasts],
+            "residual_df": design.matrix.shape[0] - design.matrix.shape[1],
+        },
+        "parameters": result.parameters,
     }
-
-
-def _write_report(
-    folder: Path,
-    plan: Plan,
-    result: Result,
-    changes: pl.DataFrame | None,
-    verdicts: Sequence[Verdict],
-    enrichment: pl.DataFrame | None,
-) -> None:
-    with stage("Drawing the report"):
-        from steadynorm.report.page import render_report
-
-        page = render_report(
-            result,
-            changes,
-            verdicts,
-            enrichment=enrichment,
-            command=plan.command,
-            test=plan.test,
-            trend=plan.trend,
-        )
-    (folder / "report.html").write_text(page, "utf-8")

@@ -1,21 +1,25 @@
 """The plots of a comparison. Each takes a `Comparison` and returns a matplotlib `Figure`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from steadynorm.analysis.usual import LARGEST_SHIFT, STANDARD_ERRORS
 from steadynorm.core.types import Floats
-from steadynorm.evaluate import views
-from steadynorm.evaluate.findings import Comparison, Criterion
-from steadynorm.evaluate.safety import LARGEST_SHIFT, STANDARD_ERRORS
+from steadynorm.methods.registry import DEFAULT_METHOD, SECOND_OPINION
 from steadynorm.report import style
-from steadynorm.report.plots.arrays import colours, group_key
-from steadynorm.report.plots.needs import MOST_PANELS
+from steadynorm.report.plots.common import MOST_PANELS, colours, group_key
 from steadynorm.report.style import BLUE, FAINT, GREY, INK, MUTED, RED, panels, shorten, styled
+
+if TYPE_CHECKING:
+    from steadynorm.comparison.outcomes import Comparison, Criterion
 
 _BETTER_TO_WORSE = LinearSegmentedColormap.from_list("shares", [style.SKY, "white", style.ORANGE])
 _FEW_TO_ALL = LinearSegmentedColormap.from_list("overlap", ["white", style.SKY])
@@ -43,9 +47,11 @@ def quantile_shift(comparison: Comparison) -> Figure:
         reach = max(*np.abs(axes.get_ylim()), 2 * LARGEST_SHIFT)
         axes.set(title=shorten(safety.contrast, 110 // len(worst)), ylim=(-reach, reach))
         axes.set(xlabel="mean log2 intensity", ylabel="shift in log2 fold change")
-    anchors = {"steady": RED, "inr": BLUE}
+    anchors = {DEFAULT_METHOD: RED, SECOND_OPINION: BLUE}
     lines = {
-        f"quantile minus {name}": anchors[name] for name in anchors if name in comparison.outcomes
+        f"{comparison.usual} minus {name}": anchors[name]
+        for name in anchors
+        if name in comparison.outcomes
     }
     style.key(figure, [*lines.items(), (f"within {LARGEST_SHIFT} log2", FAINT)], lines=list(lines))
     return figure
@@ -110,7 +116,7 @@ def densities(comparison: Comparison) -> Figure:
 
 
 @styled
-def p_values(comparison: Comparison, contrast: str, against: str = "steady") -> Figure:
+def p_values(comparison: Comparison, contrast: str, against: str = DEFAULT_METHOD) -> Figure:
     """Each method's p-values against one method's, with the genes that change sign marked."""
     tests = {name: each.changes[contrast] for name, each in comparison.outcomes.items()}
     ours = tests.pop(against)
@@ -129,7 +135,7 @@ def p_values(comparison: Comparison, contrast: str, against: str = "steady") -> 
 
 @styled
 def overlap(comparison: Comparison, contrast: str) -> Figure:
-    names, both = list(comparison.outcomes), views.overlap(comparison.calls(contrast))
+    names, both = list(comparison.outcomes), comparison.shared_calls(contrast)
     figure, (axes,) = panels(height=_ROW * len(names), left=1.1, top=0.1, bottom=0.85)
     shares = both / np.maximum(np.diag(both), 1)[:, None]
     _cells(axes, names, shares, [[f"{count:,}" for count in row] for row in both], _FEW_TO_ALL)

@@ -8,17 +8,15 @@ from functools import partial
 import polars as pl
 from matplotlib.figure import Figure
 
-from steadynorm.core.result import Result
 from steadynorm.core.types import Floats
 from steadynorm.report import plots
-from steadynorm.report.embedding import embed
 from steadynorm.report.plots.chips import MOST_CHIPS, read_surfaces
-from steadynorm.report.plots.needs import MOST_PANELS, NothingToPlotError
+from steadynorm.report.plots.common import MOST_PANELS, NothingToPlotError
 from steadynorm.report.plots.normalization import MOST_CURVES
 from steadynorm.report.plots.quality import MOST_CORRELATED
-from steadynorm.report.quantile_shift import UnderQuantile
-from steadynorm.report.style import HALF
-from steadynorm.report.survey import relative_expression
+from steadynorm.report.sampling import relative_expression
+from steadynorm.report.style import HALF, embed
+from steadynorm.result import Result
 
 Entry = tuple[Callable[[Result], Figure], str, str]
 
@@ -31,15 +29,13 @@ class Picture:
     half: bool
 
 
-def draw_sections(
-    result: Result, differential: pl.DataFrame | None, quantile: UnderQuantile | None
-) -> dict[str, list[Picture]]:
+def draw_sections(result: Result, differential: pl.DataFrame | None) -> dict[str, list[Picture]]:
     """Each section's pictures, without those that do not apply to this study or method."""
     with ThreadPoolExecutor(1) as pool:
         # Drawing keeps to one core, so another reads the chips, which are drawn last.
         surfaces = pool.submit(read_surfaces, result)
         sections = {
-            "findings": _findings(differential, quantile),
+            "findings": _findings(differential),
             "normalization": _normalization(result),
             "evidence": _evidence(result),
             "genes": [] if differential is None else _genes(result, differential),
@@ -55,7 +51,8 @@ def _draw(result: Result, entries: list[Entry]) -> list[Picture]:
             figure = plot(result)
         except NothingToPlotError:
             continue
-        pictures.append(Picture(embed(figure), title, reading, figure.get_figwidth() == HALF))
+        half = figure.get_figwidth() == HALF
+        pictures.append(Picture(embed(figure), result.words(title), result.words(reading), half))
     return pictures
 
 
@@ -69,10 +66,10 @@ def _some_contrasts(result: Result) -> str:
     return f" The first {MOST_PANELS} of {count} contrasts are shown." * (count > MOST_PANELS)
 
 
-def _findings(differential: pl.DataFrame | None, quantile: UnderQuantile | None) -> list[Entry]:
+def _findings(differential: pl.DataFrame | None) -> list[Entry]:
     return [
         (
-            partial(plots.quantile_shift, differential=differential, quantile=quantile),
+            partial(plots.quantile_shift, differential=differential),
             "Does the normalization matter here?",
             "Genes that did not change make the peak, which belongs at zero. If the two curves "
             "coincide, the choice hardly matters; a peak off zero makes steady genes look changed.",

@@ -8,10 +8,8 @@ import polars as pl
 import scipy
 
 from steadynorm import __version__
-from steadynorm.core.result import Result
-from steadynorm.core.study import ChipStudy
-from steadynorm.report.wording import counted, listed
-from steadynorm.stats.changes import TestName
+from steadynorm.core.names import counted, listed
+from steadynorm.result import Result
 
 _SUMMARIES = {
     "rma": (
@@ -53,10 +51,7 @@ class Manuscript:
     versions: str
 
 
-def describe_methods(
-    result: Result, test: TestName | None, trend: bool, enriched: bool
-) -> Manuscript:
-    """`test` is None where nothing was tested."""
+def describe_methods(result: Result, *, tested: bool, enriched: bool) -> Manuscript:
     references: list[str] = []
 
     def cite(*works: str) -> str:
@@ -64,53 +59,47 @@ def describe_methods(
         numbers = ", ".join(str(references.index(work) + 1) for work in works)
         return f" [{numbers}]" if works else ""
 
-    data, design = result.data, result.design
-    sentences = [f"Data were processed with steadynorm {__version__}.", *_preparation(result)]
+    data, design, words = result.data, result.design, result.words
+    test, trend = result.analysis.options.test, result.analysis.trend
+    sentences = [f"Data were processed with steadynorm {__version__}."]
+    sentences += result.assay.preparation(result.study, data)
     anchors = ""
     if data.controls is not None and result.method.uses_controls:
         anchors = f", with {counted(int(data.controls.sum()), 'gene')} as controls"
     sentences.append(
-        f"Arrays were normalized {result.method.description}"
-        f"{cite(*result.method.citations)}{anchors}."
+        words(
+            f"Arrays were normalized {result.method.description}"
+            f"{cite(*result.method.citations)}{anchors}."
+        )
     )
     if data.summary in _SUMMARIES:
         name, work = _SUMMARIES[data.summary]
-        sentences.append(f"Probes were summarized to genes by {name}{cite(work)}.")
-    if test:
+        sentences.append(words(f"Probes were summarized to genes by {name}{cite(work)}."))
+    if tested:
         name = f"{test.capitalize()}'s t test"
         if test == "moderated":
             name = f"the moderated t test{cite(_SMYTH)}" + " with a mean-variance trend" * trend
         terms = ["pair"] * bool(design.pairs) + ["batch"] * bool(design.batches)
-        tested = [contrast.name for contrast in design.contrasts]
-        terms += [column for column in design.covariates if column not in tested]
+        names = [contrast.name for contrast in design.contrasts]
+        terms += [column for column in design.covariates if column not in names]
         sentences += [
-            f"Differential expression ({listed(tested)}) was assessed by {name}"
+            f"Differential expression ({listed(names)}) was assessed by {name}"
             + f", adjusting for {listed(terms)}" * bool(terms)
             + ".",
-            "Genes were called significant at a Benjamini-Hochberg false discovery rate of 5%"
-            f"{cite(_BENJAMINI)}.",
+            words(
+                "Genes were called significant at a Benjamini-Hochberg false discovery rate of 5%"
+                f"{cite(_BENJAMINI)}."
+            ),
         ]
     if enriched:
         sentences.append(
-            f"Gene sets were tested for enrichment by the EASE score{cite(_HOSACK)}, separately "
-            "for genes up and down, against all genes tested."
+            words(
+                f"Gene sets were tested for enrichment by the EASE score{cite(_HOSACK)}, "
+                "separately for genes up and down, against all genes tested."
+            )
         )
     versions = (
         f"steadynorm {__version__}, Python {platform.python_version()}, NumPy {np.__version__}, "
         f"SciPy {scipy.__version__}, Polars {pl.__version__}"
     )
     return Manuscript(" ".join(sentences), references, versions)
-
-
-def _preparation(result: Result) -> list[str]:
-    study, conversion = result.study, result.conversion
-    if isinstance(study, ChipStudy):
-        return [f"Raw {study.chip} intensities were corrected for background."]
-    if conversion.scale == "counts":
-        kept = counted(len(result.data.ids), "gene")
-        return [f"Counts of the {kept} with enough reads were taken as log2 counts per million."]
-    if conversion.scale == "linear":
-        floored = f", after {counted(conversion.floored, 'value')} at or below zero"
-        floored += f" had been set to {conversion.floor:.3g}"
-        return [f"Values were log2-transformed{floored * bool(conversion.floored)}."]
-    return []

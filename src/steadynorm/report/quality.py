@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
-from steadynorm.core.result import Result
-from steadynorm.core.study import ChipStudy
-from steadynorm.report.checks.chips import check_percent_present, check_saturation
+from steadynorm.report.checks import Verdict
 from steadynorm.report.checks.confounding import check_confounding
-from steadynorm.report.checks.distributions import check_centring, check_prior_normalization
 from steadynorm.report.checks.labels import check_labels
 from steadynorm.report.checks.neighbours import check_duplicates, check_outliers
-from steadynorm.report.checks.verdict import Verdict
-from steadynorm.report.survey import once_per_result
-
-__all__ = ["Verdict", "check_quality"]
+from steadynorm.report.checks.signal import (
+    check_centring,
+    check_percent_present,
+    check_prior_normalization,
+    check_saturation,
+)
+from steadynorm.report.sampling import once_per_result
+from steadynorm.result import Result
 
 
 @once_per_result
@@ -26,6 +27,6 @@ def check_quality(result: Result) -> Sequence[Verdict]:
         check_prior_normalization,
         check_centring,
     ]
-    if isinstance(result.study, ChipStudy):
+    if "saturated_share" in result.data.array_facts:
         checks += [check_saturation, check_percent_present]
     return tuple(check(result) for check in checks)

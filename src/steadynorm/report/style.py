@@ -1,7 +1,10 @@
 """The look of every plot: colours, and figures laid out without a layout engine."""
 
+import warnings
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from functools import wraps
+from io import StringIO
 from typing import Any, ParamSpec
 
 import matplotlib
@@ -14,18 +17,21 @@ from matplotlib.ticker import MaxNLocator
 
 from steadynorm.core.types import Floats
 
-P = ParamSpec("P")
-
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
 SKY, RED, YELLOW = "#56b4e9", "#d55e00", "#c9bb1f"
 INK, MUTED, GREY, FAINT = "#1c2733", "#5b6875", "#a9b3bd", "#e8ecf0"
-PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, MUTED)
-STEADY, UP, DOWN = GREEN, RED, BLUE
-
 FULL, HALF = 10.0, 4.9  # inches: the page's width, and one of two figures side by side
 LONGEST_LABEL = 26
 _MOST_DOTS = 20_000
+_PAGE_FONTS = "<style>text{font-family:Inter,system-ui,sans-serif!important}</style></svg>"
+
+
+P = ParamSpec("P")
+
+PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, MUTED)
+STEADY, UP, DOWN = GREEN, RED, BLUE
+
 
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
@@ -160,3 +166,27 @@ def bars(axes: Axes, edges: Floats, heights: Floats, colour: str, *, outline: st
 
 def zero_line(axes: Axes) -> None:
     axes.axhline(0, color=GREY, lw=0.7, zorder=1)
+
+
+_SVG: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "steadynorm",
+    "svg.image_inline": True,
+    "savefig.bbox": "standard",
+}
+
+
+def embed(figure: Figure) -> str:
+    """A figure as an SVG address, for an `img`, where it can neither run nor load anything."""
+    drawing = StringIO()
+    with matplotlib.rc_context(_SVG), warnings.catch_warnings():
+        # The browser draws the text, in fonts that have the letters which matplotlib's lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure.savefig(
+            drawing,
+            format="svg",
+            dpi=150,
+            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
+        )
+    svg = drawing.getvalue().replace("</svg>", _PAGE_FONTS)
+    return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from steadynorm.core.result import Result
-from steadynorm.report.changes import Changes, gene_annotation
-from steadynorm.report.checks.verdict import Verdict
-from steadynorm.report.survey import gene_means
+from steadynorm.analysis.tests import Changes
+from steadynorm.report.checks import Verdict
+from steadynorm.result import Result
 
 Cell = str | tuple[str, str]
 
@@ -24,19 +23,23 @@ class Table:
 
 
 def top_genes(result: Result, changes: Sequence[Changes]) -> Table:
-    ids, symbols = result.data.ids, gene_annotation(result, "symbol")
-    means = gene_means(result)
+    ids, symbols = result.data.ids, result.annotation.get("symbol")
+    means = result.analysis.levels
     picked = [
         (contrast, int(row))
         for contrast in changes[:MOST_GENES]
         for row in contrast.ranking[: max(MOST_GENES // len(changes), 1)]
     ]
-    columns: dict[str, list[Cell]] = {"Gene": [text_cell(ids[row]) for _, row in picked]}
+    columns: dict[str, list[Cell]] = {
+        result.words("Gene"): [text_cell(ids[row]) for _, row in picked]
+    }
     if symbols is not None:
         columns["Symbol"] = [text_cell(symbols[row]) for _, row in picked]
     if len(changes) > 1:
         columns["Contrast"] = [text_cell(contrast.name) for contrast, _ in picked]
-    columns["log2 fold change"] = [number_cell(c.fold_change[row], "+.2f") for c, row in picked]
+    columns["log2 fold change"] = [
+        number_cell(c.log2_fold_change[row], "+.2f") for c, row in picked
+    ]
     columns["Mean"] = [number_cell(means[row], ".2f") for _, row in picked]
     columns["p-value"] = [_probability(c.p_value[row]) for c, row in picked]
     columns["FDR"] = [_probability(c.fdr[row]) for c, row in picked]

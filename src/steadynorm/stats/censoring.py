@@ -11,7 +11,30 @@ import numpy as np
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats, Ints
 
-_TIED_SHARE, _FEWEST_TIED = 0.005, 5  # of an array's values, at its minimum, make that a floor
+FEWEST_TIES = 4
+LEAST_TIED_SHARE = 0.001
+
+
+@dataclass(frozen=True)
+class Limits:
+    floors: Floats  # one per array; NaN where it has none
+    ceilings: Floats
+
+    def reached(self, values: Floats, span: slice = slice(None)) -> Bools:
+        """Which values of the arrays in `span` lie on a limit."""
+        return np.asarray((values == self.floors[span]) | (values == self.ceilings[span]))
+
+    def as_gaps(self, span: slice, values: Floats) -> Floats:
+        """The arrays in `span`, with gaps for their values on a limit."""
+        limited = self.reached(values, span)
+        return np.where(limited, np.nan, values) if limited.any() else values
+
+
+def find_limits(values: Floats) -> Floats:
+    """2 x arrays: each array's least and greatest value, where many genes share it."""
+    ends = np.array([np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)])
+    ties = np.array([np.count_nonzero(values == end, axis=0) for end in ends])
+    return np.where(ties >= max(FEWEST_TIES, LEAST_TIED_SHARE * len(values)), ends, np.nan)
 
 
 @dataclass(frozen=True)
@@ -49,8 +72,9 @@ def _flat_rows(values: Floats) -> Bools:
 def find_censoring(
     after: Matrix, before: Matrix, groups: Ints | None, known_floor: float = -np.inf
 ) -> Censoring:
-    lows, tied = before.per_array(_lowest)
-    heaps = lows[tied >= max(_FEWEST_TIED, _TIED_SHARE * before.shape[0])]
+    lows, heaps = before.per_array(
+        lambda _, values: np.array([np.fmin.reduce(values), find_limits(values)[0]])
+    )
     floors = np.where(np.isin(lows, heaps) | (lows <= known_floor + 1e-9), lows, -np.inf)
     if not np.isfinite(floors).any():
         return Censoring(floors, floors)
@@ -77,8 +101,3 @@ def find_censoring(
 
 def _least_measured(after: Floats, before: Floats, floors: Floats) -> Floats:
     return np.asarray(after.min(axis=1, where=before > floors, initial=np.inf))
-
-
-def _lowest(_: slice, values: Floats) -> Floats:
-    lows = np.fmin.reduce(values)
-    return np.stack([lows, np.count_nonzero(values == lows, axis=0)])

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from steadynorm.core.types import Floats
+from steadynorm.stats.curve import natural_spline
 
 GRID_POINTS = 256
 MARGIN = 1.0  # log2 past the outermost genes over which a curve runs on straight
@@ -44,9 +45,7 @@ class CurveBasis:
         knots = spread_evenly(ordered[trim : len(ordered) - trim], size)
         grid = np.linspace(ordered[0] - MARGIN, ordered[-1] + MARGIN, GRID_POINTS)
 
-        cubes = np.maximum(grid[:, None] - knots, 0) ** 3
-        ramps = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-        table = np.column_stack([np.ones(GRID_POINTS), grid, ramps[:, :-1] - ramps[:, -1:]])
+        table = natural_spline(grid, knots)
         # A floor under every grid point keeps the columns independent however few the genes.
         mass = np.gradient(np.interp(grid, ordered, np.linspace(0, 1, len(ordered)))) + 1e-5
         triangle = np.linalg.qr(table * np.sqrt(mass / mass.sum())[:, None], mode="r")

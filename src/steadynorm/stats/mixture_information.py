@@ -1,12 +1,25 @@
 """The mixture's Fisher information, by Louis's (1982) identity: observed = complete - missing."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from steadynorm.core.mixture_evidence import Information
 from steadynorm.core.types import Bools, Floats
 from steadynorm.stats.mixture import Differences, Parameters
 
 NAMES = ("shift", "mu_o", "mu_u", "scale", "psi2", "xi2", "share_over", "share_under")
+
+
+@dataclass(frozen=True)
+class Information:
+    """Fisher information: what known classes would give, and what is lost by not knowing them."""
+
+    complete: Floats
+    missing: Floats
+
+    @property
+    def observed(self) -> Floats:
+        return self.complete - self.missing
 
 
 def shift_information(data: Differences, fitted: Parameters, posteriors: Floats) -> Information:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import digamma, polygamma
 
 from steadynorm.core.types import Bools, Floats
-from steadynorm.stats.special import inverse_trigamma, polygamma
+from steadynorm.stats.curve import natural_spline
 
 CONSTANT = 1e-20  # a variance below this is rounding error: the gene is constant
 _FEWEST_TRUSTED = 20
@@ -45,7 +46,7 @@ def _fit_prior(
     half, sample = df[usable] / 2, variance[usable]
     # One variance near zero would otherwise rule the spread of the logarithms.
     sample = np.maximum(sample, 1e-5 * np.median(sample))
-    logs = np.log(sample) - polygamma(0, half) + np.log(half)
+    logs = np.log(sample) - digamma(half) + np.log(half)
     basis = np.ones((len(df), 1)) if level is None else _trend_basis(level, usable)
     coefficients, _, rank, _ = np.linalg.lstsq(basis[usable], logs)
     centre = basis @ coefficients
@@ -54,7 +55,7 @@ def _fit_prior(
     if excess <= 0:
         return np.full(len(df), sample.mean()) if level is None else np.exp(centre), np.inf
     prior_half = inverse_trigamma(excess)
-    return np.exp(centre + polygamma(0, prior_half)) / prior_half, 2 * prior_half
+    return np.exp(centre + digamma(prior_half)) / prior_half, 2 * prior_half
 
 
 def _trend_basis(level: Floats, usable: Bools) -> Floats:
@@ -65,6 +66,16 @@ def _trend_basis(level: Floats, usable: Bools) -> Floats:
     if len(knots) == 1:
         return np.ones((len(level), 1))
     # Level beyond the fitted genes, where a slope would run on unchecked.
-    x = np.clip(np.nan_to_num(level, nan=knots[0]), knots[0], knots[-1])[:, None]
-    cubes = np.maximum(x - knots[:-1], 0) ** 3 / (knots[-1] - knots[:-1])
-    return np.hstack([np.ones_like(x), x - knots[0], cubes[:, :-1] - cubes[:, -1:]])
+    return natural_spline(np.clip(np.nan_to_num(level, nan=knots[0]), knots[0], knots[-1]), knots)
+
+
+def inverse_trigamma(y: float) -> float:
+    """Newton's method on 1 / trigamma, which is nearly linear (Smyth 2004, appendix)."""
+    x = 0.5 + 1 / y
+    for _ in range(60):
+        value = float(polygamma(1, x))
+        step = value * (1 - value / y) / float(polygamma(2, x))
+        x += step
+        if abs(step) < 1e-12 * x:
+            break
+    return x

@@ -29,7 +29,7 @@ TOLERANCE = 0.2  # in log likelihood
 
 
 @dataclass(frozen=True)
-class Genes:
+class PeakGenes:
     difference: Floats
     variance: Floats
     regressors: Floats  # regressors x genes
@@ -38,8 +38,8 @@ class Genes:
     df: float
     least_spread: float = SPREAD[0]
 
-    def take(self, some: slice | Bools | Ints) -> "Genes":
-        return Genes(
+    def take(self, some: slice | Bools | Ints) -> "PeakGenes":
+        return PeakGenes(
             self.difference[some],
             self.variance[some],
             np.ascontiguousarray(self.regressors[:, some]),
@@ -49,7 +49,7 @@ class Genes:
             self.least_spread,
         )
 
-    def thinned(self, count: int) -> "Genes":
+    def thinned(self, count: int) -> "PeakGenes":
         """About `count` genes, evenly spaced."""
         return self.take(slice(None, None, max(len(self.difference) // count, 1)))
 
@@ -100,7 +100,7 @@ class Shape:
 class Classes:
     """Each gene's standing in the components: components x genes, the steady one first."""
 
-    def __init__(self, shape: Shape, genes: Genes, residuals: Floats) -> None:
+    def __init__(self, shape: Shape, genes: PeakGenes, residuals: Floats) -> None:
         self.shape, self.genes = shape, genes
         self.own = shape.inflation * genes.variance
         self.precision = 1 / (self.own + (np.append(0, shape.spreads**2)[:, None] + shape.drift))
@@ -161,7 +161,7 @@ def by_side(parts: Floats) -> Floats:
     return np.add.reduceat(parts, [0, 1, 1 + PER_SIDE])
 
 
-def first_shape(genes: Genes, coefficients: Floats) -> Shape:
+def first_shape(genes: PeakGenes, coefficients: Floats) -> Shape:
     """A starting shape, from the genes that lie clear of the surface on each side."""
     residuals = genes.residuals(coefficients)
     clear = GAP * genes.noise
@@ -180,7 +180,7 @@ def first_shape(genes: Genes, coefficients: Floats) -> Shape:
 
 
 def fit_peak(
-    genes: Genes,
+    genes: PeakGenes,
     coefficients: Floats,
     shape: Shape | None,
     precision: Floats,
@@ -244,7 +244,9 @@ def fit_peak(
     return PeakFit(point[:count], classes, trace, information, gradient, covariance)
 
 
-def fit_shape(genes: Genes, residuals: Floats, shape: Shape | None, parsimony: float) -> PeakFit:
+def fit_shape(
+    genes: PeakGenes, residuals: Floats, shape: Shape | None, parsimony: float
+) -> PeakFit:
     """The mixture about a surface that is already known, with all genes weighing alike."""
     nothing, alike = np.zeros(0), np.ones(len(residuals))
     about = replace(genes, difference=residuals, regressors=genes.regressors[:0], weights=alike)
@@ -252,7 +254,7 @@ def fit_shape(genes: Genes, residuals: Floats, shape: Shape | None, parsimony: f
     return fit_peak(about, nothing, some.shape, nothing, steps=1, parsimony=parsimony)
 
 
-def densities(shape: Shape, genes: Genes, grid: Floats) -> Floats:
+def densities(shape: Shape, genes: PeakGenes, grid: Floats) -> Floats:
     """3 x grid: the steady, up and down parts of the residuals' density, over these genes."""
     count = len(genes.variance)
     repeated = replace(

@@ -5,8 +5,8 @@ from numpy.testing import assert_array_equal
 
 import steadynorm as sn
 from steadynorm.io import stored_file
-from steadynorm.io.affymetrix.cel_files import holds_cels
-from steadynorm.io.affymetrix.study import describe_chips, read_chips
+from steadynorm.io.affymetrix.cel import holds_cels
+from steadynorm.io.affymetrix.chip_study import describe_chips, read_chips
 from tests.support import chip_files as files
 
 LAYOUT = files.make_layout()

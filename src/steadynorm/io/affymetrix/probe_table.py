@@ -9,8 +9,8 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.types import Ints
 from steadynorm.io.affymetrix.fields import MAX_SIDE
 from steadynorm.io.affymetrix.layout_file import LayoutFile, from_probes
-from steadynorm.io.names import MISSING_WORDS, find_column
 from steadynorm.io.records import read_records
+from steadynorm.io.spelling import MISSING_WORDS, find_column
 
 _REMEDY = "Each probe needs its probeset, and whole-number positions counted from 0."
 

@@ -1,1 +1,1 @@
-"""One module per format of expression data, each with a `FORMAT` named in `registry`."""
+"""One module per format of expression data, each with a `FORMAT` named in `known_formats`."""

@@ -8,8 +8,8 @@ import numpy as np
 from steadynorm.core.errors import InputError
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats.format import Format, Hints
+from steadynorm.io.tabular.grid_study import grid_study, pop_flags, spot_study
 from steadynorm.io.tabular.header import first_row, header_with
-from steadynorm.io.tabular.matrix import grid_study, pop_flags, spot_study
 from steadynorm.io.tabular.roles import Roles
 from steadynorm.io.tabular.rows import split_line
 from steadynorm.io.tabular.source import Source

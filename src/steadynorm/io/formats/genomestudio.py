@@ -7,8 +7,8 @@ import numpy as np
 
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats.format import Format, Hints
+from steadynorm.io.tabular.grid_study import grid_study
 from steadynorm.io.tabular.header import header_with
-from steadynorm.io.tabular.matrix import grid_study
 from steadynorm.io.tabular.roles import Roles
 from steadynorm.io.tabular.source import Source
 from steadynorm.io.tabular.text_grid import TextGrid

@@ -8,6 +8,7 @@ from dataclasses import replace
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import TableStudy
+from steadynorm.io.annotation import gene_columns
 from steadynorm.io.formats.format import Format, Hints
 from steadynorm.io.geo_records import (
     Entity,
@@ -22,11 +23,10 @@ from steadynorm.io.geo_records import (
     series_samples,
 )
 from steadynorm.io.join import join_studies
-from steadynorm.io.names import match_names
 from steadynorm.io.records import named_columns
-from steadynorm.io.symbols import gene_columns
+from steadynorm.io.spelling import match_names
 from steadynorm.io.tabular.grid import Cells
-from steadynorm.io.tabular.matrix import grid_study, take
+from steadynorm.io.tabular.grid_study import grid_study, take
 from steadynorm.io.tabular.roles import Roles
 from steadynorm.io.tabular.source import Source
 

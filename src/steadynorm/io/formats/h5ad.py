@@ -8,10 +8,10 @@ import numpy as np
 
 from steadynorm.core.errors import InputError, import_extra
 from steadynorm.core.study import TableStudy
+from steadynorm.io.annotation import with_symbol
 from steadynorm.io.formats.format import Format, Hints
 from steadynorm.io.sheet import frame_columns
 from steadynorm.io.size_limits import check_expansion, check_shape
-from steadynorm.io.symbols import with_symbol
 from steadynorm.io.tabular.source import HDF5_MAGIC, Source
 
 

@@ -9,8 +9,8 @@ from steadynorm.core.study import TableStudy
 from steadynorm.io.formats.format import Format, Hints
 from steadynorm.io.sheet import is_cls, is_sdrf
 from steadynorm.io.tabular.grid import Grid, parquet_grid
+from steadynorm.io.tabular.grid_study import grid_study
 from steadynorm.io.tabular.header import matrix_header
-from steadynorm.io.tabular.matrix import grid_study
 from steadynorm.io.tabular.numbers import mostly_numbers
 from steadynorm.io.tabular.roles import Roles, find_roles
 from steadynorm.io.tabular.rows import split_line

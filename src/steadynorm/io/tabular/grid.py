@@ -11,8 +11,8 @@ import polars as pl
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats
-from steadynorm.io.names import find_column
 from steadynorm.io.size_limits import check_expansion, check_shape
+from steadynorm.io.spelling import find_column
 from steadynorm.io.tabular.numbers import parse_numbers
 from steadynorm.io.tabular.source import Source
 

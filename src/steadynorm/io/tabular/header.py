@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise, zip_longest
 from statistics import median_high
 
-from steadynorm.io.names import names_ids
+from steadynorm.io.spelling import names_ids
 from steadynorm.io.tabular.numbers import is_gap, is_number, mostly_numbers
 from steadynorm.io.tabular.rows import Row
 

@@ -7,7 +7,7 @@ from itertools import filterfalse
 import polars as pl
 
 from steadynorm.core.errors import InputError
-from steadynorm.io.names import MISSING_WORDS
+from steadynorm.io.spelling import MISSING_WORDS
 
 GAPS = MISSING_WORDS | {"none", ".", "filtered"}
 _NUMBER = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from steadynorm.io.names import (
+from steadynorm.io.spelling import (
     names_a_counter,
     names_a_fact,
     names_ids,

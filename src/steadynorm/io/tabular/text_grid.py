@@ -12,8 +12,8 @@ import polars as pl
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats
-from steadynorm.io.names import names_ids, names_labels
 from steadynorm.io.size_limits import check_shape
+from steadynorm.io.spelling import names_ids, names_labels
 from steadynorm.io.tabular.grid import Cells, Grid, as_cells, tidy
 from steadynorm.io.tabular.header import HeaderFinder
 from steadynorm.io.tabular.numbers import all_gaps, is_number, may_group_by_points

@@ -1,7 +1,7 @@
 """The default method: a curve per array, anchored on the genes that a mixture finds steady."""
 
 from steadynorm.core.fit import Method
-from steadynorm.methods.papers import QIN, XUAN
+from steadynorm.methods import QIN, XUAN
 from steadynorm.methods.steady.fit import fit
 from steadynorm.methods.steady.new_array import place
 

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from steadynorm.core.errors import FitError
-from steadynorm.core.steady_evidence import Rival
-from steadynorm.core.types import Bools, Direction, Floats, Ints
+from steadynorm.core.types import Bools, Expectation, Floats, Ints
 from steadynorm.methods.steady.baseline import level_before_change
+from steadynorm.methods.steady.evidence import Rival
 from steadynorm.methods.steady.peak_search import (
     FINE,
     ROUGH,
@@ -22,7 +22,7 @@ from steadynorm.methods.steady.rival import find_rival, settle
 from steadynorm.methods.steady.sample import FEWEST_GENES
 from steadynorm.methods.steady.trends import Trends
 from steadynorm.methods.steady.variation import Features, Variation, quieted
-from steadynorm.stats.peak_mixture import Genes, PeakFit
+from steadynorm.stats.peak_mixture import PeakFit, PeakGenes
 
 SURELY_EXPRESSED = 0.6  # the quantile of the levels above which few genes are silent
 FEW_CHANGED = 0.015  # with a smaller share changed, all genes give the better curve
@@ -55,7 +55,7 @@ def anchor_direction(
     index: int,
     *,
     previous: Anchor | None,
-    expect: Direction | None,
+    expect: Expectation | None,
 ) -> Anchor:
     basis, direction = trends.curves.basis, variation.frame.directions[index]
     genes, rows, factors = _observe(trends, variation, features, index)
@@ -91,7 +91,7 @@ def anchor_direction(
 
 def _observe(
     trends: Trends, variation: Variation, features: Features, index: int
-) -> tuple[Genes, Ints, Ints]:
+) -> tuple[PeakGenes, Ints, Ints]:
     """The genes whose effect can be estimated, their rows, and the factors to regress on."""
     known = ~np.isnan(features.effects[:, index])
     if known.sum() < FEWEST_GENES:
@@ -102,7 +102,7 @@ def _observe(
         )
     removed = trends.curves.coefficients @ variation.frame.filters[:, index]
     factors = _chance_factors(features, index, known, variation.frame.df)
-    genes = Genes(
+    genes = PeakGenes(
         difference=features.effects[:, index] + trends.splines @ removed,
         variance=effect_variance(variation, features, index, factors),
         regressors=np.vstack([trends.splines.T, features.loadings[:, factors].T]),

@@ -3,11 +3,11 @@
 import numpy as np
 
 from steadynorm.core.types import Bools, Floats
-from steadynorm.stats.peak_mixture import Genes
+from steadynorm.stats.peak_mixture import PeakGenes
 
 
 def level_before_change(
-    level: Floats, genes: Genes, curve: Floats, pattern: Floats
+    level: Floats, genes: PeakGenes, curve: Floats, pattern: Floats
 ) -> tuple[Floats, Bools]:
     """Each gene's level on the baseline side of a direction, and whether both sides reach it.
 

@@ -13,7 +13,7 @@ from steadynorm.methods.steady.solution import Solution
 from steadynorm.methods.steady.trends import mean_level
 from steadynorm.methods.steady.variation import Features, Variation
 from steadynorm.stats.curve_basis import CurveBasis
-from steadynorm.stats.peak_mixture import PARSIMONY, Classes, Genes, PeakFit, Shape, fit_shape
+from steadynorm.stats.peak_mixture import PARSIMONY, Classes, PeakFit, PeakGenes, Shape, fit_shape
 
 MOSTLY_PEAKED = 0.8
 CLEAR_SHIFT = 2.5  # standard errors between the controls and the peak
@@ -52,14 +52,14 @@ class Classifier:
         return cls(solution.curves.basis, solution.variation, rules, solution.independence, shifts)
 
     def __call__(self, span: slice, normalized: Floats) -> Floats:
-        """Genes x 2: the level and the steady probability, which is NaN without any value."""
+        """PeakGenes x 2: the level and the steady probability, which is NaN without any value."""
         variation, values = self.variation, normalized + self.shifts
         level = mean_level(span, values)
         features = Features.of(variation.frame, variation.factors, level, values)
         position = self.basis.position(level)
         posterior, prior = np.empty((2, len(self.rules), len(level)))
         for index, rule in enumerate(self.rules):
-            genes = Genes(
+            genes = PeakGenes(
                 difference=features.effects[:, index] - rule.shift,
                 variance=effect_variance(variation, features, index, rule.factors),
                 regressors=features.loadings[:, rule.factors].T,

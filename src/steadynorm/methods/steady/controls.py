@@ -8,10 +8,10 @@ from steadynorm.core.errors import FitError
 from steadynorm.core.fit import Task
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats, Ints
-from steadynorm.methods.steady.limits import Limits
 from steadynorm.methods.steady.sample import fill_gaps
 from steadynorm.methods.steady.solution import Solution
 from steadynorm.methods.steady.trends import levels_and_scatter, mean_level
+from steadynorm.stats.censoring import Limits
 
 FEWEST_CONTROLS = 3
 REJECTION = 6.0  # a control that strays this many times as far as the median one has no say

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from steadynorm.core.types import Floats
-from steadynorm.methods.steady.limits import Limits
+from steadynorm.stats.censoring import Limits
 from steadynorm.stats.curve_basis import CurveBasis
 
 # Of shown against true level. Undoing a flatter curve only magnifies noise, and undoing a steeper

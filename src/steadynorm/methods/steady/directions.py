@@ -78,9 +78,9 @@ def labelled_frame(task: Task, trends: Trends) -> Frame:
         directions += [
             Direction(
                 f"{level} - {design.levels[hub]}",
-                design.matrix[:, index],
+                design.members[:, index],
                 tested=True,
-                against=design.matrix[:, hub],
+                against=design.members[:, hub],
             )
             for index, level in enumerate(design.levels)
             if index != hub
@@ -91,13 +91,15 @@ def labelled_frame(task: Task, trends: Trends) -> Frame:
         column = design.matrix[:, index]
         pattern = (column - column.mean()) / (2 * column.std())
         directions.append(Direction(name, pattern, tested=name in tested))
-    others = np.delete(design.matrix, [*range(count), *design.covariates.values()], axis=1)
+    others = np.delete(
+        design.matrix, [*design.columns_of("mean", "group"), *design.covariates.values()], axis=1
+    )
     return Frame(directions, np.column_stack([np.ones(len(others)), others]))
 
 
 def _central_group(design: Design, trends: Trends) -> int:
     """The group nearest to all others. The reference must not decide a normalized value."""
-    members = design.matrix[:, : len(design.levels)]
+    members = design.members
 
     def distances(_: slice, deviations: Floats) -> Floats:
         filled, seen = fill_gaps(deviations)

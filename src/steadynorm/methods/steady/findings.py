@@ -7,9 +7,9 @@ import numpy as np
 
 from steadynorm.core.errors import AmbiguityError
 from steadynorm.core.fit import Task
-from steadynorm.core.steady_evidence import Anchoring, SteadyEvidence
 from steadynorm.core.types import Floats
 from steadynorm.methods.steady.classify import Peak
+from steadynorm.methods.steady.evidence import Anchoring, SteadyEvidence
 from steadynorm.methods.steady.rival import find_rival
 from steadynorm.methods.steady.sample import Sample
 from steadynorm.methods.steady.solution import Solution

@@ -18,7 +18,7 @@ from steadynorm.methods.steady.peak_search import SEARCH_GENES, rough_fit, searc
 from steadynorm.methods.steady.restraint import peakedness
 from steadynorm.methods.steady.trends import Trends
 from steadynorm.methods.steady.variation import Features, Variation, quieted
-from steadynorm.stats.peak_mixture import Genes
+from steadynorm.stats.peak_mixture import PeakGenes
 
 MOST_HIDDEN = 4
 FEWEST_DF_WITH_LABELS = 6
@@ -105,7 +105,7 @@ def _is_lopsided(trends: Trends, variation: Variation, features: Features) -> bo
     variance, df = features.beyond(max(quieted(variation.frame), 1), variation.frame)
     noise = Noise.learn(level, variance, df)
     loadings = features.loadings * scale
-    genes = Genes(
+    genes = PeakGenes(
         difference=loadings[:, 0],
         variance=noise.moderated(level, variance, df) * scale**2,
         regressors=np.vstack([trends.splines.T, loadings[:, 1:8].T]),

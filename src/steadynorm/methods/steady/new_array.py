@@ -7,15 +7,15 @@ from steadynorm.core.fit import Frozen
 from steadynorm.core.types import Bools, Floats
 from steadynorm.methods.steady.controls import FEWEST_CONTROLS, Controls, control_shift
 from steadynorm.methods.steady.curves import Correction, Curves, straighten
-from steadynorm.methods.steady.limits import Limits, find_limits
 from steadynorm.methods.steady.peak_search import ROUGH, refine, search, second_opinion
 from steadynorm.methods.steady.restraint import LEAST_SAY, toward_plain
 from steadynorm.methods.steady.rival import settle
 from steadynorm.methods.steady.sample import FEWEST_GENES, Sample
 from steadynorm.methods.steady.solution import Solution
 from steadynorm.methods.steady.variation import quieted
+from steadynorm.stats.censoring import Limits, find_limits
 from steadynorm.stats.curve_basis import CurveBasis
-from steadynorm.stats.peak_mixture import Genes
+from steadynorm.stats.peak_mixture import PeakGenes
 
 FEW_CHANGED = 0.15  # one array's own biology always looks like a few changes
 _ONE = slice(0, 1)
@@ -79,7 +79,7 @@ def _fit_curve(stored: dict[str, Floats], basis: CurveBasis, values: Floats) -> 
     """Against the study's steady genes; the mixture guards against changes new to this array."""
     seen, level = ~np.isnan(values), stored["level"]
     _require(seen, FEWEST_GENES, "genes")
-    genes = Genes(
+    genes = PeakGenes(
         difference=values - level,
         variance=stored["variance"],
         regressors=np.vstack([basis(level).T, stored["loadings"].T]),

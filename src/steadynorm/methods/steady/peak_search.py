@@ -4,7 +4,7 @@ import numpy as np
 
 from steadynorm.core.types import Floats
 from steadynorm.stats.curve_basis import CurveBasis
-from steadynorm.stats.peak_mixture import LEAST_NOISE, Genes, PeakFit, Shape, fit_peak
+from steadynorm.stats.peak_mixture import LEAST_NOISE, PeakFit, PeakGenes, Shape, fit_peak
 
 SEARCH_GENES = 1500
 ROUGH, FINE = 2, 6  # steps on all genes
@@ -36,7 +36,7 @@ def most_crowded(
     return float(shifts[np.argmax(excess((residuals - shifts[:, None]) / noise) @ weights)])
 
 
-def search(genes: Genes, basis: CurveBasis) -> Floats:
+def search(genes: PeakGenes, basis: CurveBasis) -> Floats:
     """The stiff curve onto which most genes crowd, from flat, low, middle and high starts."""
     genes = genes.thinned(SEARCH_GENES)
     noise, most = _noise(genes), -np.inf
@@ -51,7 +51,7 @@ def search(genes: Genes, basis: CurveBasis) -> Floats:
     return best
 
 
-def second_opinion(genes: Genes, basis: CurveBasis, curve: Floats) -> PeakFit:
+def second_opinion(genes: PeakGenes, basis: CurveBasis, curve: Floats) -> PeakFit:
     """The mixture about `curve`, or about a curve at either edge of the genes if that fits better.
 
     Where noise is wide and most genes changed, the crowd is on their hump, and only the
@@ -65,7 +65,7 @@ def second_opinion(genes: Genes, basis: CurveBasis, curve: Floats) -> PeakFit:
     return best
 
 
-def refine(genes: Genes, basis: CurveBasis, fit: PeakFit, steps: int) -> PeakFit:
+def refine(genes: PeakGenes, basis: CurveBasis, fit: PeakFit, steps: int) -> PeakFit:
     """Take a rough fit `steps` further on all genes, with the curve as smooth as they allow."""
     precision = with_factors(genes, basis.precision(0.5, 0.2))
     fit = fit_peak(genes, fit.coefficients, fit.shape, precision, steps=0)
@@ -75,22 +75,22 @@ def refine(genes: Genes, basis: CurveBasis, fit: PeakFit, steps: int) -> PeakFit
     return fit_peak(genes, fit.coefficients, fit.shape, precision, steps=steps)
 
 
-def rough_fit(genes: Genes, basis: CurveBasis, curve: Floats, shape: Shape | None) -> PeakFit:
+def rough_fit(genes: PeakGenes, basis: CurveBasis, curve: Floats, shape: Shape | None) -> PeakFit:
     """The mixture on some of the genes, from a curve."""
     some, precision = genes.thinned(SEARCH_GENES), with_factors(genes, basis.precision(0.3, 0.15))
     start = np.append(curve, _climb(some, basis, curve)[basis.size :])
     return fit_peak(some, start, shape, precision, steps=10)
 
 
-def with_factors(genes: Genes, precision: Floats) -> Floats:
+def with_factors(genes: PeakGenes, precision: Floats) -> Floats:
     return np.append(precision, np.full(len(genes.regressors) - len(precision), FACTOR_PRECISION))
 
 
-def _noise(genes: Genes) -> Floats:
+def _noise(genes: PeakGenes) -> Floats:
     return np.sqrt(1.5 * genes.variance + LEAST_NOISE**2)
 
 
-def _weighted_fit(genes: Genes, pull: Floats, precision: Floats) -> Floats:
+def _weighted_fit(genes: PeakGenes, pull: Floats, precision: Floats) -> Floats:
     regressors = genes.regressors[: len(precision)]
     weighted = regressors * (pull * genes.weights)
     return np.linalg.solve(
@@ -98,7 +98,7 @@ def _weighted_fit(genes: Genes, pull: Floats, precision: Floats) -> Floats:
     )
 
 
-def _quantile_curve(genes: Genes, basis: CurveBasis, share: float) -> Floats:
+def _quantile_curve(genes: PeakGenes, basis: CurveBasis, share: float) -> Floats:
     stiffness = basis.precision(*STIFF)
     curve = _weighted_fit(genes, _noise(genes) ** -2, stiffness)
     for _ in range(6):
@@ -110,7 +110,7 @@ def _quantile_curve(genes: Genes, basis: CurveBasis, share: float) -> Floats:
     return curve
 
 
-def _climb(genes: Genes, basis: CurveBasis, surface: Floats) -> Floats:
+def _climb(genes: PeakGenes, basis: CurveBasis, surface: Floats) -> Floats:
     """Refit the curve and the factors to the genes nearest to them, within a shrinking reach.
 
     Fitted to all genes, a factor that carries a trace of the change would explain some of it away.

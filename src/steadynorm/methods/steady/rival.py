@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steadynorm.core.steady_evidence import Rival
-from steadynorm.core.types import Direction
+from steadynorm.core.types import Expectation
+from steadynorm.methods.steady.evidence import Rival
 from steadynorm.methods.steady.peak_search import (
     FINE,
     excess,
@@ -36,7 +36,7 @@ def find_rival(fit: PeakFit) -> Rival | None:
     return found[0] if found and not found[1] else None
 
 
-def settle(fit: PeakFit, basis: CurveBasis, expect: Direction | None) -> PeakFit:
+def settle(fit: PeakFit, basis: CurveBasis, expect: Expectation | None) -> PeakFit:
     """Take the narrower of two peaks; of equals, the one `expect` names, or else the larger."""
     found = _contender(fit)
     if found is None:

@@ -8,7 +8,7 @@ from steadynorm.core.errors import FitError
 from steadynorm.core.fit import Task
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats, Ints
-from steadynorm.methods.steady.limits import Limits, find_limits
+from steadynorm.stats.censoring import Limits, find_limits
 from steadynorm.stats.curve_basis import spread_evenly
 
 FEWEST_GENES = 20

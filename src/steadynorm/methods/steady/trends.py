@@ -9,6 +9,7 @@ from steadynorm.core.types import Floats
 from steadynorm.methods.steady.curves import SLOPES, Curves, straighten
 from steadynorm.methods.steady.sample import Sample, fill_gaps
 from steadynorm.stats.curve_basis import CurveBasis
+from steadynorm.stats.descriptive import row_means
 
 LEAST_RANGE = 1.5  # log2; levels closer than this, as of log ratios, support only offsets
 KNOTS = (4, 9)
@@ -26,8 +27,7 @@ class Trends:
 
 
 def mean_level(_: slice, values: Floats) -> Floats:
-    filled, seen = fill_gaps(values)
-    return np.asarray(filled.sum(axis=1) / np.maximum(np.count_nonzero(seen, axis=1), 1))
+    return np.nan_to_num(row_means(values))
 
 
 def levels_and_scatter(matrix: Matrix, offsets: Floats) -> Floats:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from scipy.special import chdtrc
 
-from steadynorm.core.result import Result
+from steadynorm.core.names import listed
 from steadynorm.core.types import Ints
-from steadynorm.report.checks.verdict import Verdict
-from steadynorm.report.wording import listed
-from steadynorm.stats.special import f_tail
+from steadynorm.report.checks import Verdict
+from steadynorm.result import Result
 
 _HANDLING = re.compile(r"(?<![a-z])(batch|(scan|hyb[a-z]*|run)[ _.-]?date|plate(?![a-z]))", re.I)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -73,5 +73,5 @@ def _confounding(groups: Ints, column: Sequence[str | None]) -> str | None:
     df = (table.shape[0] - 1) * (table.shape[1] - 1)
     # Cramér's V squared, less the part that chance gives.
     strength = (chi_square - df) / max(len(labels) * (min(table.shape) - 1) - df, 1)
-    p_value = f_tail(np.array([chi_square / df]), df, np.inf)[0]
+    p_value = chdtrc(df, chi_square)
     return "partly" if strength > _STRONG and p_value < _SIGNIFICANT else None

@@ -5,16 +5,16 @@ with the other group on them. Groups that merely overlap therefore raise no alar
 """
 
 from functools import partial
+from itertools import product
 
 import numpy as np
 
-from steadynorm.core.result import Result
+from steadynorm.core.names import listed
 from steadynorm.core.types import Bools, Floats, Ints
-from steadynorm.report.checks.relabelling import MOST_ARRAYS, relabel
-from steadynorm.report.checks.verdict import Verdict, names
-from steadynorm.report.survey import fetch, gene_budget, quantiles
-from steadynorm.report.wording import listed
-from steadynorm.stats.changes import row_means
+from steadynorm.report.checks import Verdict, names
+from steadynorm.report.sampling import fetch, gene_budget
+from steadynorm.result import Result
+from steadynorm.stats.descriptive import quantiles, row_means
 
 _CANDIDATE_GENES, _MARKERS, _FEWEST_MARKERS = 400, 40, 4
 _MARKER_T, _PRIOR_DF = 5.0, 1
@@ -22,6 +22,9 @@ _ACROSS = 0.7  # of the way from its own group's centre to the other's
 _AGREEING = 0.7  # of the markers, each taken alone
 _OUTSIDE_DEVIATIONS = 4.0
 _ALL_PAIRS_UP_TO = 4  # groups
+MOST_ARRAYS = 6
+_FEW_MARKERS, _FEW_PRIOR_DF = 15, 3
+_CLEAR = 3.0  # times the score of the given labels, and of any swap in the corrected ones
 
 
 def check_labels(result: Result) -> Verdict:
@@ -31,11 +34,13 @@ def check_labels(result: Result) -> Verdict:
         return verdict("skipped", "There are no groups to compare.")
     sizes = np.bincount(groups)
     if sizes.max() < 3 or (sizes > 1).sum() < 2:
-        return verdict("skipped", "This needs three arrays in one group and two in another.")
+        return verdict(
+            "skipped", result.words("This needs three arrays in one group and two in another.")
+        )
 
     values = _without_nuisance(result, _candidate_genes(result, groups), groups)
     if len(values) < _FEWEST_MARKERS:
-        return verdict("skipped", "Too few genes vary.")
+        return verdict("skipped", result.words("Too few genes vary."))
     strays: dict[int, int] = {}
     separable = False
     for first, second in _pairs_to_examine(values, groups):
@@ -49,7 +54,7 @@ def check_labels(result: Result) -> Verdict:
     if not separable:
         return verdict("skipped", "The groups are too alike for a swapped label to show.")
     if not strays:
-        return verdict("pass", "No array looks like a member of another group.")
+        return verdict("pass", result.words("No array looks like a member of another group."))
     samples = result.design.samples
     described = [
         f"{samples[array]} is labelled {levels[groups[array]]} but looks like {levels[other]}"
@@ -161,3 +166,35 @@ def _suspects(values: Floats, second: Bools) -> Bools:
         worst = np.argsort(-across)[: count // 3]
         suspects[members[worst[across[worst] > 0.5]]] = True
     return suspects
+
+
+def relabel(values: Floats, second: Bools) -> Bools | None:
+    """Which arrays of two groups belong to the other; None where no labelling stands out.
+
+    Among a few arrays one wrong label hides its own markers, so every small correction is tried.
+    `values` are genes x arrays, in units of the usual spread.
+    """
+    alone = np.eye(len(second), dtype=bool)
+    moves = [second ^ move for move in alone if np.count_nonzero(second == second[move]) > 2]
+    labellings = [second, *_swaps(second), *moves]
+    scores = _separation(values, labellings)
+    best = labellings[scores.argmax()]
+    rivals = _swaps(best) + [second] * bool(scores.argmax())
+    return best ^ second if scores.max() > _CLEAR * _separation(values, rivals).max() else None
+
+
+def _swaps(second: Bools) -> list[Bools]:
+    alone = np.eye(len(second), dtype=bool)
+    return [second ^ a ^ b for a, b in product(alone[second], alone[~second])]
+
+
+def _separation(values: Floats, labellings: list[Bools]) -> Floats:
+    """For each labelling, the mean moderated F of its own best markers, up to a constant."""
+    sides = np.array(labellings, dtype=float)
+    sides -= sides.mean(axis=1, keepdims=True)
+    centred = values - values.mean(axis=1, keepdims=True)
+    between = (centred @ sides.T) ** 2 / (sides**2).sum(axis=1)
+    within = (centred**2).sum(axis=1, keepdims=True) - between
+    return np.asarray(
+        np.sort(between / (within + _FEW_PRIOR_DF), axis=0)[-_FEW_MARKERS:].mean(axis=0)
+    )

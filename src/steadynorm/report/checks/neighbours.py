@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from steadynorm.core.result import Result
+from steadynorm.core.names import listed
 from steadynorm.core.types import Floats, Ints
-from steadynorm.report.checks.verdict import Verdict, names
-from steadynorm.report.survey import deviations, group_codes, quantiles
-from steadynorm.report.wording import listed
-from steadynorm.stats.changes import row_means
+from steadynorm.report.checks import Verdict, names
+from steadynorm.report.sampling import deviations, group_codes
+from steadynorm.result import Result
+from steadynorm.stats.descriptive import quantiles, row_means
 
 _NEIGHBOURS = 4
 _BLOCK_VALUES = 1 << 21
@@ -75,11 +75,13 @@ def _quiet_genes_stressed(values: Floats) -> Floats:
 
 
 def check_outliers(result: Result) -> Verdict:
-    verdict = partial(Verdict, "outliers", "Outlying arrays")
+    verdict = partial(Verdict, "outliers", result.words("Outlying arrays"))
     groups = group_codes(result)
     sizes = np.bincount(groups)[groups]
     if (sizes > 1).sum() < 3:
-        return verdict("skipped", "This needs at least three arrays that have replicates.")
+        return verdict(
+            "skipped", result.words("This needs at least three arrays that have replicates.")
+        )
 
     # Look past the nearest neighbour where the group allows, so bad arrays cannot hide each other.
     ranks = np.clip((sizes - 1) // 3, 0, _NEIGHBOURS - 2)
@@ -100,21 +102,22 @@ def check_outliers(result: Result) -> Verdict:
         limit = np.clip(np.exp(_FAR_DEVIATIONS * spread), limit, _ALWAYS_FAR_RATIO)
     far = [index for index in np.argsort(-ratios) if ratios[index] > limit]
     if not far:
-        return verdict("pass", "No array is unusually far from the others.")
+        return verdict("pass", result.words("No array is unusually far from the others."))
     found = names(result, far)
     described = [f"{name} ({ratios[i]:.1f} times)" for name, i in zip(found, far, strict=True)]
     return verdict(
         "attention",
-        f"Much further from the other arrays than is usual in this study: {listed(described)}. "
-        "Check the sample and its hybridization; --exclude leaves an array out.",
+        result.words("Much further from the other arrays than is usual in this study: ")
+        + listed(described)
+        + result.words(". Check the sample and its hybridization; --exclude leaves an array out."),
         found,
     )
 
 
 def check_duplicates(result: Result) -> Verdict:
-    verdict = partial(Verdict, "duplicates", "Duplicated arrays")
+    verdict = partial(Verdict, "duplicates", result.words("Duplicated arrays"))
     if len(result.design.samples) < 2:
-        return verdict("skipped", "There is only one array.")
+        return verdict("skipped", result.words("There is only one array."))
     neighbours = find_neighbours(deviations(result))
     distances = neighbours.distances
     nearest = distances[:, 0]
@@ -136,11 +139,13 @@ def check_duplicates(result: Result) -> Verdict:
         }
     )
     if not found:
-        return verdict("pass", "No two arrays are suspiciously alike.")
+        return verdict("pass", result.words("No two arrays are suspiciously alike."))
     described = [" with ".join(names(result, pair)) for pair in found]
     return verdict(
         "attention",
         f"Identical, or far more alike than replicates are in this study: {listed(described)}. "
-        "A sample counted twice makes p-values too small; --exclude leaves an array out.",
+        + result.words(
+            "A sample counted twice makes p-values too small; --exclude leaves an array out."
+        ),
         names(result, np.unique(found)),
     )

@@ -5,10 +5,11 @@ A plot that does not apply to a result raises `InputError`.
 
 from steadynorm.report.plots.changes import p_value_histogram, quantile_shift, volcano
 from steadynorm.report.plots.chips import chip_images, chip_measures
-from steadynorm.report.plots.invariant import invariant_sets, narrowing_sectors
-from steadynorm.report.plots.mixture import (
+from steadynorm.report.plots.evidence import (
     difference_mixture,
+    invariant_sets,
     missing_information,
+    narrowing_sectors,
     predicted_quantiles,
 )
 from steadynorm.report.plots.normalization import (

@@ -4,12 +4,8 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from steadynorm.core.result import Result
-from steadynorm.report.changes import Changes, find_changes, gene_annotation, split_contrasts
-from steadynorm.report.density import density, density_grid
-from steadynorm.report.plots.arrays import name_points
-from steadynorm.report.plots.needs import MOST_PANELS, needed
-from steadynorm.report.quantile_shift import UnderQuantile, under_quantile
+from steadynorm.analysis.tests import Changes
+from steadynorm.report.plots.common import MOST_PANELS, name_points, needed
 from steadynorm.report.style import (
     DOWN,
     FULL,
@@ -26,6 +22,8 @@ from steadynorm.report.style import (
     shorten,
     styled,
 )
+from steadynorm.result import Result
+from steadynorm.stats.descriptive import density, density_grid
 
 _GENES_NAMED = 5
 _GROUPS = ("groups with replicates", "Give group labels.")
@@ -36,9 +34,9 @@ def volcano(result: Result, differential: pl.DataFrame | None = None) -> Figure:
     """Evidence against size of change, for the first contrasts of `sn.differential`'s table."""
     tested = _tested(result, differential)
     figure, found = panels(len(tested), width=_width(tested), keyed=True)
-    symbols = gene_annotation(result, "symbol")
+    symbols = result.annotation.get("symbol")
     for axes, changes in zip(found, tested, strict=True):
-        x, y = changes.fold_change, -np.log10(np.maximum(changes.p_value, 1e-300))
+        x, y = changes.log2_fold_change, -np.log10(np.maximum(changes.p_value, 1e-300))
         up, down = changes.up, changes.down
         for members, colour in ((~up & ~down, GREY), (up, UP), (down, DOWN)):
             # Only a crowded layer is thinned, so that a few significant genes all show.
@@ -61,28 +59,30 @@ def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) 
         counts, edges = np.histogram(changes.p_value[np.isfinite(changes.p_value)], 20, (0, 1))
         bars(axes, edges, counts, GREY)
         axes.axhline(counts.mean(), color=INK, lw=1)
-        axes.set(title=shorten(changes.name, 38), xlabel="p-value", ylabel="genes", xlim=(0, 1))
+        axes.set(
+            title=shorten(changes.name, 38),
+            xlabel="p-value",
+            ylabel=result.words("genes"),
+            xlim=(0, 1),
+        )
     key(figure, [("if nothing had changed", INK)], lines=["if nothing had changed"])
     return figure
 
 
 @styled
-def quantile_shift(
-    result: Result, differential: pl.DataFrame | None = None, quantile: UnderQuantile | None = None
-) -> Figure:
-    """The fold changes of this result, and those that quantile normalization would have given."""
-    quantile = quantile or under_quantile(result)
-    others = quantile.changes if quantile else []
+def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> Figure:
+    """The fold changes of this result, and those that the usual method would have given."""
+    others, usual = result.usual.changes if result.usual else [], result.assay.usual_method
     pairs = list(zip(_changes(result, differential), others, strict=False))
-    pairs = [pair for pair in pairs if np.isfinite(pair[0].fold_change).any()][:MOST_PANELS]
-    needed(pairs or None, "groups, and a method other than quantile", "Give group labels.")
-    entries = [(f"{result.method_name} (this result)", STEADY), ("quantile normalization", ORANGE)]
+    pairs = [pair for pair in pairs if np.isfinite(pair[0].log2_fold_change).any()][:MOST_PANELS]
+    needed(pairs or None, f"groups, and a method other than {usual}", "Give group labels.")
+    entries = [(f"{result.method_name} (this result)", STEADY), (f"{usual} normalization", ORANGE)]
     figure, found = panels(len(pairs), left=0.4, height=1.7, keyed=True)
     for axes, (ours, theirs) in zip(found, pairs, strict=True):
-        both = np.concatenate([ours.fold_change, theirs.fold_change])
+        both = np.concatenate([ours.log2_fold_change, theirs.log2_fold_change])
         grid = density_grid(np.append(np.nanquantile(both, [0.005, 0.995]), 0))
         for changes, (_, colour) in zip((ours, theirs), entries, strict=True):
-            heights = density(changes.fold_change, grid, smoothing=0.3)
+            heights = density(changes.log2_fold_change, grid, smoothing=0.3)
             axes.fill_between(grid, heights, color=colour, alpha=0.15, lw=0)
             axes.plot(grid, heights, color=colour)
         axes.axvline(0, color=INK, lw=0.7)
@@ -93,7 +93,7 @@ def quantile_shift(
 
 
 def _changes(result: Result, differential: pl.DataFrame | None) -> list[Changes]:
-    return find_changes(result) if differential is None else split_contrasts(differential)
+    return result.analysis.changes if differential is None else Changes.from_table(differential)
 
 
 def _tested(result: Result, differential: pl.DataFrame | None) -> list[Changes]:

@@ -4,12 +4,10 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from steadynorm.core.result import Result
-from steadynorm.core.study import ChipStudy
 from steadynorm.core.types import Floats
-from steadynorm.report.plots.arrays import array_panels, colours, representatives
-from steadynorm.report.plots.needs import needed
+from steadynorm.report.plots.common import array_panels, colours, needed, representatives
 from steadynorm.report.style import FULL, MUTED, shorten, styled
+from steadynorm.result import Result
 
 MOST_CHIPS = 6
 _PIXELS = 128
@@ -20,10 +18,9 @@ _RAW_CHIPS = ("raw chips", "Start from CEL files.")
 
 def read_surfaces(result: Result) -> dict[str, Floats]:
     """Small images of a few chips, by name, for which their files are read again."""
-    study = needed(result.study if isinstance(result.study, ChipStudy) else None, *_RAW_CHIPS)
-    shape = study.layout.rows, study.layout.columns
+    study, surface = result.study, result.assay.surface
     return {
-        result.design.samples[index]: _shrink(study.readers[index]().reshape(shape))
+        study.samples[index]: _shrink(needed(surface(study, index), *_RAW_CHIPS))
         for index in representatives(result, MOST_CHIPS)
     }
 

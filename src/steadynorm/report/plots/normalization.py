@@ -4,17 +4,17 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.result import Result
-from steadynorm.core.steady_evidence import SteadyEvidence
 from steadynorm.core.types import Bools, Floats
-from steadynorm.report.density import density, density_grid
-from steadynorm.report.plots.arrays import (
+from steadynorm.methods.steady.evidence import SteadyEvidence
+from steadynorm.report.plots.common import (
     array_panels,
     colours,
+    evidence_of,
     group_key,
+    needed,
     representatives,
 )
-from steadynorm.report.plots.needs import evidence_of, needed
+from steadynorm.report.sampling import describe_arrays, find_evidence, sampled_values, steady_genes
 from steadynorm.report.style import (
     FULL,
     GREY,
@@ -30,13 +30,8 @@ from steadynorm.report.style import (
     styled,
     zero_line,
 )
-from steadynorm.report.survey import (
-    describe_arrays,
-    find_evidence,
-    gene_means,
-    sampled_values,
-    steady_genes,
-)
+from steadynorm.result import Result
+from steadynorm.stats.descriptive import density, density_grid
 from steadynorm.stats.linear import LinearModel
 
 MOST_CURVES = 60
@@ -64,7 +59,12 @@ def densities(result: Result) -> Figure:
         heights = np.split(describe_arrays(matrix, shown, estimate), len(subsets))
         for axes, name, part in zip(found[column::2], subsets, heights, strict=True):
             curves(axes, grid, part, colours(result, shown))
-            axes.set(title=f"{name}, {when}", xlabel="log2 intensity", ylabel="density", yticks=[])
+            axes.set(
+                title=result.words(f"{name}, {when}"),
+                xlabel="log2 intensity",
+                ylabel="density",
+                yticks=[],
+            )
             axes.set(xlim=(grid[0], grid[-1]), ylim=(0, None))
     key(figure, entries, lines=result.design.levels)
     return figure
@@ -76,7 +76,7 @@ def ma(result: Result) -> Figure:
 
     It shows the first contrasts or, without any, the array that was corrected most.
     """
-    level, steady = gene_means(result), steady_genes(result)
+    level, steady = result.analysis.levels, steady_genes(result)
     names, before, after = _differences(result)
     figure, found = panels(2 * len(names), columns=2, height=2.5, keyed=True)
     for row, name in enumerate(names):
@@ -91,7 +91,11 @@ def ma(result: Result) -> Figure:
             axes.set(ylabel="log2 difference (M)", ylim=_bulk(np.concatenate(ys)))
         found[2 * row].plot(*_binned_medians(x, ys[0] - ys[1]), color=INK)
     genes = [("genes", GREY)] if steady is None else [("steady genes", STEADY), ("others", GREY)]
-    key(figure, [*genes, ("fitted curve", INK)], lines=["fitted curve"])
+    key(
+        figure,
+        [*((result.words(name), shade) for name, shade in genes), ("fitted curve", INK)],
+        lines=["fitted curve"],
+    )
     return figure
 
 
@@ -129,7 +133,7 @@ def array_curves(result: Result) -> Figure:
     )
     zero_line(axes)
     curves(axes, evidence.grid, evidence.curves[:, shown], colours(result, shown))
-    axes.set(xlabel="log2 intensity", ylabel="array effect (log2)")
+    axes.set(xlabel="log2 intensity", ylabel=result.words("array effect (log2)"))
     key(figure, entries, lines=result.design.levels)
     return figure
 
@@ -138,7 +142,7 @@ def array_curves(result: Result) -> Figure:
 def steady_share(result: Result) -> Figure:
     """How many genes there are along the range of intensity, and how many of them are steady."""
     steady = needed(result.data.steady, "a method that picks genes", "Normalize by steady.")
-    level = gene_means(result)
+    level = result.analysis.levels
     usable = np.isfinite(level)
     totals, edges = np.histogram(level[usable], int(np.clip(np.sqrt(usable.sum()), 5, 40)))
     width = HALF if find_evidence(result, SteadyEvidence) else FULL  # beside `array_curves`
@@ -146,8 +150,8 @@ def steady_share(result: Result) -> Figure:
     bars(axes, edges, totals, GREY)
     anchors, _ = np.histogram(level[usable], edges, weights=np.nan_to_num(steady[usable]))
     bars(axes, edges, anchors, STEADY)
-    axes.set(xlabel="mean log2 intensity", ylabel="genes")
-    key(figure, [("steady genes", STEADY), ("others", GREY)])
+    axes.set(xlabel="mean log2 intensity", ylabel=result.words("genes"))
+    key(figure, [(result.words("steady genes"), STEADY), ("others", GREY)])
     return figure
 
 

@@ -3,26 +3,21 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from steadynorm.core.result import Result
 from steadynorm.core.types import Floats
-from steadynorm.report.plots.arrays import (
+from steadynorm.report.plots.common import (
     MOST_NAMED,
     array_panels,
     colours,
     flagged,
     group_key,
     mark,
+    needed,
     representatives,
 )
-from steadynorm.report.plots.needs import needed
+from steadynorm.report.sampling import deviations, group_codes, relative_expression, sampled_values
 from steadynorm.report.style import HALF, INK, PALETTE, key, panels, shorten, styled, zero_line
-from steadynorm.report.survey import (
-    deviations,
-    group_codes,
-    relative_expression,
-    sampled_values,
-)
-from steadynorm.stats.changes import row_means
+from steadynorm.result import Result
+from steadynorm.stats.descriptive import row_means
 
 MOST_CORRELATED = 200
 _ALL_NAMED_UP_TO, _MOST_GROUPS_NAMED = 8, 30

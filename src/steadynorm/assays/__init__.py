@@ -1,0 +1,1 @@
+"""One module per kind of measurement. Nothing outside asks which kind a study is."""

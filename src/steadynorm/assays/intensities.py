@@ -1,0 +1,142 @@
+"""A table of intensities. The other kinds of table extend it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from steadynorm.assays.assay import Assay, Placer, Recipe, Request, RunMethod, by_gene
+from steadynorm.assays.placing import freeze_table, place_table
+from steadynorm.assays.scale import describe_conversion
+from steadynorm.core.design import Design
+from steadynorm.core.errors import InputError
+from steadynorm.core.matrix import Matrix
+from steadynorm.core.names import counted
+from steadynorm.core.normalized import Conversion, Normalized, Stage
+from steadynorm.core.study import Study, TableStudy
+from steadynorm.core.types import Bools, Floats, Ints
+from steadynorm.engine.engine import Engine
+
+_FEWEST_ANCHORS = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogTable:
+    """A table made ready for a method."""
+
+    matrix: Matrix  # log2
+    conversion: Conversion
+    notes: Sequence[str]
+    unreliable: Bools | None = None  # rows that must not anchor others
+    rows: Ints | None = None  # the study's rows that were kept; None for all
+    array_facts: Mapping[str, Floats] = field(default_factory=dict)
+
+
+class Intensities(Assay):
+    study_type = TableStudy
+    input_name = "a table"
+
+    def recognises(self, request: Request) -> bool:
+        return type(self) is Intensities  # any table; the kinds that extend it say so themselves
+
+    def prepare(self, request: Request) -> LogTable:
+        survey, conversion, design = request.survey, request.conversion, request.design
+        values, unreliable = survey.study.values, None
+        if conversion.floored:
+            unreliable = weakest(_least_share(values > 0, design), 0.9)
+        elif conversion.zeros_are_gaps or survey.has_gaps:
+            seen = np.abs(values) > 0 if conversion.zeros_are_gaps else ~np.isnan(values)
+            # Dim features go missing first, which biases the values that remain.
+            unreliable = weakest(_least_share(seen, design), 0.6)
+        return LogTable(
+            matrix=log2_matrix(values, conversion, request.engine),
+            conversion=conversion,
+            notes=describe_conversion(survey, conversion),
+            unreliable=unreliable,
+        )
+
+    def normalize(self, request: Request, run_method: RunMethod) -> Normalized:
+        if request.summary is not None:
+            raise InputError(
+                "--summary combines probes into genes, but the rows of this table are not probes.",
+                "Leave it out, or give each probe's gene with --probe-map.",
+            )
+        table, ids, controls = self.prepare(request), request.study.ids, request.controls
+        if table.rows is not None:
+            ids = [ids[row] for row in table.rows]
+            controls = None if controls is None else controls[table.rows]
+            if controls is not None and not np.any(controls):
+                raise InputError("No control has enough reads.", "Name others, or omit --controls.")
+        fit = run_method(table.matrix, controls=controls, unreliable=table.unreliable)
+        return Normalized(
+            ids=ids,
+            matrix=fit.normalized,
+            before=table.matrix,
+            stages=[Stage(before=table.matrix, fit=fit, controls=controls)],
+            steady=fit.steady,
+            conversion=table.conversion,
+            rows=table.rows,
+            controls=controls,
+            array_facts=table.array_facts,
+            notes=table.notes,
+        )
+
+    def freeze(self, study: Study, data: Normalized) -> Recipe:
+        return freeze_table(study, data)
+
+    def place(
+        self, recipe: Recipe, placers: Sequence[Placer], study: Study, scale: str, engine: Engine
+    ) -> tuple[Matrix, bool, list[str]]:
+        return place_table(recipe, placers[0], study, scale, engine)
+
+    def inject(self, study: Study, data: Normalized, changed: Bools, change: Floats) -> Study:
+        assert isinstance(study, TableStudy)
+        if study.genes is not None:
+            per_row = by_gene(study.genes, data, change)
+        else:
+            per_row = np.zeros(len(study.ids))
+            per_row[slice(None) if data.rows is None else data.rows] = change
+        steps = np.outer(per_row, changed)
+        if data.conversion.scale != "log2":
+            return replace(study, values=study.values * np.exp2(steps))
+        gaps = (study.values == 0) & data.conversion.zeros_are_gaps
+        return replace(study, values=np.where(gaps, 0, study.values + steps))
+
+    def describe(self, study: Study, data: Normalized) -> str:
+        genes, arrays = data.matrix.shape
+        probes = f" from {len(study.ids):,} probes" if data.summary else ""
+        scale = "counts" if data.conversion.scale == "counts" else f"{data.conversion.scale} values"
+        return self.words(
+            f"{counted(genes, 'gene')}{probes} on {counted(arrays, 'array')}, as {scale}."
+        )
+
+    def preparation(self, study: Study, data: Normalized) -> list[str]:
+        conversion = data.conversion
+        if conversion.floored:
+            return [
+                f"Values were log2-transformed, after {counted(conversion.floored, 'value')} "
+                f"at or below zero had been set to {conversion.floor:.3g}."
+            ]
+        return ["Values were log2-transformed."] if conversion.scale == "linear" else []
+
+
+def log2_matrix(values: Floats, conversion: Conversion, engine: Engine) -> Matrix:
+    if conversion.scale == "log2" and not conversion.zeros_are_gaps:
+        return engine.wrap(values)
+    return engine.wrap(values).transform_arrays(lambda _, part: conversion.to_log2(part))
+
+
+def _least_share(measured: Bools, design: Design) -> Floats:
+    """The share of arrays in which each row was measured, in the group where that is least."""
+    shares = [measured[:, member > 0].mean(axis=1) for member in design.members.T]
+    return np.asarray(np.min(shares, axis=0))
+
+
+def weakest(strength: Floats, enough: float) -> Bools | None:
+    """Rows weaker than `enough`, but never so many that too few are left to anchor on."""
+    spared = min(max(_FEWEST_ANCHORS, len(strength) // 5), len(strength))
+    weak = strength < min(enough, np.partition(strength, -spared)[-spared])
+    return weak if weak.any() else None
+
+
+ASSAY = Intensities()

@@ -1,0 +1,159 @@
+"""From the user's files to a study."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from steadynorm.core.errors import InputError
+from steadynorm.core.names import listing
+from steadynorm.core.progress import advance, stage
+from steadynorm.core.study import Layout, Study, TableStudy
+from steadynorm.io.affymetrix.cel import holds_cels
+from steadynorm.io.annotation import read_annotation, read_probe_map, with_symbol
+from steadynorm.io.formats.format import Hints
+from steadynorm.io.formats.known_formats import read_source
+from steadynorm.io.join import join_studies, sharing_rows
+from steadynorm.io.sheet import SheetFor, open_sheet
+from steadynorm.io.sheet_join import join_sheet
+from steadynorm.io.spelling import Exclusions
+from steadynorm.io.stored_file import data_files
+from steadynorm.io.strays import id_notes, refuse_stray_column
+from steadynorm.io.tabular.grid_study import keep_rows
+from steadynorm.io.tabular.source import unpack
+
+AnyPath = str | PathLike[str]
+S = TypeVar("S", bound=Study)
+
+
+def read(
+    paths: AnyPath | Iterable[AnyPath],
+    *,
+    samples: Any = None,
+    layout: AnyPath | Layout | None = None,
+    probe_map: Any = None,
+    annotation: Any = None,
+    exclude: str | Iterable[str] = (),
+) -> Study:
+    """Read tables, scanners' files or CELs, whose formats are recognised by their content.
+
+    `paths` are files, folders or tar archives; several tables are joined by id. `samples` (the
+    sample sheet), `probe_map` and `annotation` are each a path, a frame or a dict of columns.
+    `layout` describes Affymetrix chips. `exclude` names samples to leave out.
+    """
+    files, excluded = as_paths(paths), Exclusions(exclude)
+    helpers = [Path(t) for t in (samples, probe_map, annotation) if isinstance(t, str | PathLike)]
+    sheet = None if samples is None else open_sheet(samples)
+    study: Study
+    if holds_cels(files):
+        from steadynorm.io.affymetrix.chip_study import read_chips
+
+        if probe_map is not None:
+            raise InputError("CEL files take no probe map.", "Give their layout with --layout.")
+        cells = Path(layout) if isinstance(layout, str | PathLike) else layout
+        study = read_chips(files, cells, exclude=excluded)
+    else:
+        if layout is not None:
+            raise InputError(
+                "A layout was given, but the input holds no CEL files.",
+                "Leave --layout out; a table of probes takes --probe-map.",
+                files[0],
+            )
+        study = _read_tables(files, sheet, helpers, excluded)
+    study = choose_samples(study, sheet, excluded)
+    if isinstance(study, TableStudy):
+        if samples is None and study.format.endswith("table"):
+            refuse_stray_column(study)
+        if probe_map is not None:
+            study = _map_probes(study, probe_map)
+    if annotation is not None:
+        study = _annotate(study, annotation)
+    return replace(study, sources=list(dict.fromkeys([*study.sources, *helpers])))
+
+
+def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    files = [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
+    if not files:
+        raise InputError("No input was given.", "Name a table, CEL files or a folder.")
+    return files
+
+
+def _read_tables(
+    paths: Sequence[Path], sheet: SheetFor | None, helpers: Sequence[Path], excluded: Exclusions
+) -> TableStudy:
+    hints = Hints(excluded=excluded)
+    if sheet is not None:
+        hints = replace(hints, is_sample=sheet(()).name_test())
+    files, notes = data_files(paths, helpers)
+    if len(files) > 1 and not (files := [file for file in files if not excluded(file.name)]):
+        raise _nothing_left()
+    parts: list[TableStudy] = []
+    with stage("Reading"):
+        for done, file in enumerate(files):
+            advance(done, len(files))
+            path = file.path / file.member if file.member else file.path
+            part = read_source(unpack(path, file.content())[0], hints)
+            parts.append(sharing_rows(part, parts[0]) if parts else part)
+    study = join_studies(parts)
+    return replace(
+        study,
+        annotation=with_symbol(study.annotation),
+        sources=[file.path for file in files],
+        notes=[*notes, *study.notes, *id_notes(study)],
+    )
+
+
+def choose_samples(study: S, sheet: SheetFor | None, excluded: Exclusions) -> S:
+    """Join the sample sheet, and drop the samples that are to be left out."""
+    arrays = study.sheet[study.pair_column] if study.pair_column else study.samples
+    dropped = [excluded(a) | excluded(b or "") for a, b in zip(study.samples, arrays, strict=True)]
+    rows: Sequence[int | None] = range(len(dropped))
+    if sheet is not None:
+        joined = join_sheet(study, sheet(study.samples), dropped, excluded)
+        pairs = {study.pair_column: arrays} if study.pair_column else {}
+        columns = {**study.sheet, **joined.columns, **pairs}
+        study, rows = (
+            replace(study, sheet=columns, notes=[*study.notes, *joined.notes]),
+            joined.rows,
+        )
+        dropped = [
+            gone or excluded(name or "") for gone, name in zip(dropped, joined.ids, strict=True)
+        ]
+    if excluded.unused:
+        raise InputError(
+            f"There is no sample {listing(excluded.unused)} to leave out.",
+            f"Choose from: {listing(study.samples, most=20)}.",
+        )
+    kept = [at for at, gone in enumerate(dropped) if not gone]
+    if not kept:
+        raise _nothing_left()
+    if excluded.names:
+        note = f"Left out, as asked: {listing(excluded.names, most=20)}."
+        study = replace(study, notes=[*study.notes, note])
+    if len(kept) < len(dropped):
+        study = study.take(kept)
+    return replace(study, sheet_order=sorted(range(len(kept)), key=lambda at: rows[kept[at]] or 0))
+
+
+def _nothing_left() -> InputError:
+    return InputError("Every sample is excluded.", "Leave fewer out.")
+
+
+def _map_probes(study: TableStudy, probe_map: Any) -> TableStudy:
+    genes = read_probe_map(probe_map, study.ids)
+    mapped = [gene for gene in genes if gene]
+    notes = list(study.notes)
+    if lost := [probe for probe, gene in zip(study.ids, genes, strict=True) if not gene]:
+        notes.append(f"{len(lost):,} probes have no gene, and were left out: {listing(lost, 3)}.")
+    study = keep_rows(study, np.array([gene is not None for gene in genes]))
+    return replace(study, genes=mapped, notes=notes)
+
+
+def _annotate(study: S, annotation: Any) -> S:
+    genes = [] if study.genes is None else [study.genes]
+    columns, note = read_annotation(annotation, study.ids, *genes)
+    own = {name: cells for name, cells in study.annotation.items() if name not in columns}
+    return replace(study, annotation=dict(columns) | own, notes=[*study.notes, note])

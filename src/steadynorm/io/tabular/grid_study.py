@@ -1,0 +1,163 @@
+"""A study from a grid's columns, and from a scanner's spots with their flags."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from steadynorm.core.errors import InputError
+from steadynorm.core.names import listing
+from steadynorm.core.study import Columns, TableStudy
+from steadynorm.core.types import Bools, Floats
+from steadynorm.io.spelling import (
+    counts_leftover_reads,
+    file_stem,
+    names_a_spread,
+    names_a_total,
+    repeats,
+)
+from steadynorm.io.tabular.grid import Cells, Grid
+from steadynorm.io.tabular.roles import Roles
+
+
+def grid_study(
+    grid: Grid, roles: Roles, format: str, samples: Sequence[str] | None = None
+) -> TableStudy:
+    """`samples` names the value columns, where the header does not."""
+    if not roles.values:
+        raise InputError(
+            f"No column holds an array's values. The columns are {listing(grid.names)}.",
+            "Give a table with ids in its first column, and a column of numbers for each sample.",
+            grid.file,
+        )
+    # A repeated name marks a column that goes with each sample, such as its detection p-value.
+    repeated = set(repeats(grid.names))
+    facts = [at for at in roles.facts if grid.names[at] not in repeated and at != roles.id]
+    texts, values = grid.read(facts + ([] if roles.id is None else [roles.id]), roles.values)
+    names: Cells = [None] * len(values) if roles.id is None else texts.pop()
+    notes = list(grid.notes)
+    keep = _data_rows(names, values, notes)
+    ids = [name or f"row {at + 1}" for at, name in enumerate(names)]
+    if unnamed := sum(keep[at] for at, name in enumerate(names) if name is None):
+        notes.append(f"Rows without an id ({unnamed:,}) are named by their place, as in 'row 7'.")
+    study = TableStudy(
+        ids=ids,
+        samples=samples or [grid.names[at] for at in roles.values],
+        values=values,
+        format=format,
+        annotation={
+            grid.names[at] or f"column {at + 1}": cells
+            for at, cells in zip(facts, texts, strict=True)
+            if any(cells)
+        },
+        notes=notes,
+    )
+    return keep_rows(study, keep)
+
+
+def _data_rows(ids: Cells, values: Floats, notes: list[str]) -> Bools:
+    """All but the blank rows, the footnotes, and those that sum up others."""
+    keep = np.ones(len(ids), dtype=bool)
+    unnamed = [at for at, name in enumerate(ids) if name is None]
+    keep[unnamed] = ~np.isnan(values[unnamed]).all(axis=1)
+    filled = np.flatnonzero(keep).tolist()
+    last_blank = max(
+        (at for at in unnamed if filled and at < filled[-1] and not keep[at]), default=0
+    )
+    others = []
+    if last_blank and np.isnan(values[last_blank:]).all():
+        others, filled = (
+            [at for at in filled if at > last_blank],
+            [at for at in filled if at < last_blank],
+        )
+    ends = dict.fromkeys(filled[:5] + filled[-5:])
+    others += [at for at in ends if counts_leftover_reads(ids[at] or "")]
+    others += _totals(ids, values, filled[1:])
+    if others:
+        keep[others] = False
+        names = listing(ids[at] or "(no name)" for at in sorted(others))
+        notes.append(f"These rows are totals or notes, not genes, and were left out: {names}.")
+    return keep
+
+
+def _totals(ids: Cells, values: Floats, rows: Sequence[int]) -> Sequence[int]:
+    """The statistics at the foot of a table. MAX and SD count only after a total or a mean."""
+    start = len(rows)
+    for at in reversed(range(len(rows))):
+        name = ids[rows[at]]
+        if names_a_total(name) if name else _sums_the_rest(values, rows[at]):
+            start = at
+        elif not names_a_spread(name or ""):
+            break
+    return rows[start:]
+
+
+def _sums_the_rest(values: Floats, row: int) -> bool:
+    with np.errstate(all="ignore"):
+        return row > 2 and np.allclose(np.nansum(values[:row], axis=0), values[row], rtol=1e-4)
+
+
+def keep_rows(study: TableStudy, keep: Bools) -> TableStudy:
+    if keep.all():
+        return study
+    rows = np.flatnonzero(keep).tolist()
+    return replace(
+        study,
+        ids=[study.ids[at] for at in rows],
+        values=study.values[keep],
+        annotation=take(study.annotation, rows),
+        controls=None if study.controls is None else study.controls[keep],
+    )
+
+
+def take(columns: Columns, places: Sequence[int | None]) -> dict[str, Cells]:
+    """Columns in another order, with blanks where the place is None."""
+    return {
+        name: [None if at is None else cells[at] for at in places]
+        for name, cells in columns.items()
+    }
+
+
+def spot_study(
+    study: TableStudy,
+    path: Path,
+    *,
+    controls: Bools,
+    bad: Bools,
+    empty: Bools,
+    facts: Mapping[str, str | None],
+) -> TableStudy:
+    """Finish a study of one array, whose `samples` are its channels' dyes.
+
+    `bad` marks values that become gaps, and `empty` the spots on which nothing was printed.
+    """
+    array, dyes, notes = file_stem(path.name), list(study.samples), list(study.notes)
+    sheet = {name: [fact] * len(dyes) for name, fact in facts.items() if fact}
+    if len(dyes) > 1:
+        sheet |= {"array": [array] * len(dyes), "channel": dyes}
+        notes.append("Each channel is a sample, and the channels of one array are a pair.")
+    if (bad & ~empty[:, None]).any():
+        notes.append("Spots that the scanner's software flags as bad are gaps.")
+    if empty.any():
+        notes.append(f"{empty.sum():,} empty spots were left out.")
+    study = replace(
+        study,
+        samples=[f"{array}.{dye}" for dye in dyes] if len(dyes) > 1 else [""],
+        values=np.where(bad, np.nan, study.values),
+        sheet=sheet,
+        controls=controls,
+        pair_column="array" if len(dyes) > 1 else None,
+        scale="linear",
+        notes=notes,
+    )
+    study = keep_rows(study, ~empty)
+    return replace(study, genes=study.ids) if len(set(study.ids)) < len(study.ids) else study
+
+
+def pop_flags(study: TableStudy, column: str, *marks: str) -> tuple[TableStudy, Bools]:
+    """Take a column out of the annotation, and say which rows have one of `marks` in it."""
+    annotation = dict(study.annotation)
+    cells = annotation.pop(column, [None] * len(study.ids))
+    flags = np.array([(cell or "").lower() in marks for cell in cells], dtype=bool)
+    return replace(study, annotation=annotation), flags

@@ -1,0 +1,134 @@
+"""Normalize a matrix or a study."""
+
+from typing import Any, get_args
+
+from steadynorm.assays.assay import Assay, Request, RunMethod
+from steadynorm.assays.registry import choose_assay, find_assay
+from steadynorm.core.errors import InputError
+from steadynorm.core.fit import Fit, Task
+from steadynorm.core.matrix import Matrix
+from steadynorm.core.progress import stage
+from steadynorm.core.types import Expectation, Ints
+from steadynorm.design.labels import control_mask, with_genes
+from steadynorm.design.terms import build_design
+from steadynorm.engine.engine import Engine
+from steadynorm.io.frames import as_study
+from steadynorm.methods.registry import (
+    DEFAULT_METHOD,
+    find_method,
+    keyword_options,
+    refuse_unknown,
+    typed_options,
+)
+from steadynorm.result import Result
+
+
+def normalize(
+    matrix: Any,
+    *,
+    groups: Any = None,
+    pairs: Any = None,
+    batches: Any = None,
+    covariates: Any = None,
+    reference: Any = None,
+    contrasts: Any = None,
+    method: str = DEFAULT_METHOD,
+    scale: str = "auto",
+    zeros: str = "auto",
+    controls: Any = None,
+    genes: Any = None,
+    expect: Expectation | None = None,
+    summary: str | None = None,
+    threads: int | None = None,
+    memory: int | str | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Result:
+    """Put the arrays of a study on one log2 scale.
+
+    matrix: genes x arrays, as a numpy array or a pandas or polars frame; or a study from `read`.
+    groups, pairs, batches: one label per array, or the name of a column of the study's sheet.
+        A pandas Series or a mapping is matched to the arrays by name.
+    covariates: names of the sheet's columns, or a mapping or frame of values.
+    reference: the group that the others are compared with. It never changes a normalized value.
+    contrasts: "A:B" for A minus B, or a numeric covariate's name; or a list of those.
+    scale: "auto", "log2", "linear" or "counts".
+    zeros: "auto", "gaps" (not detected) or "values" (measured).
+    controls: ids of rows known not to change, a boolean mask, or "flagged".
+    genes: each row's gene, where the rows are probes; `summary` says how they are combined.
+    expect: "up" or "down": which way most changes go, where the data cannot say.
+    options: the method's own.
+
+    Raises InputError, with the cause and the remedy, where the input cannot be normalized.
+    """
+    study, restore = as_study(matrix)
+    study, chosen = with_genes(study, genes), find_method(method)
+    if expect not in (None, *get_args(Expectation)):
+        raise InputError(f"{expect!r} is not a direction to expect.", "Give up or down.")
+    design = build_design(
+        study,
+        groups=groups,
+        pairs=pairs,
+        batches=batches,
+        covariates=covariates,
+        reference=reference,
+        contrasts=contrasts,
+    )
+    mask, control_notes = control_mask(study, controls)
+    if mask is not None and not chosen.uses_controls:
+        control_notes.append(f"The method {method!r} does not anchor on controls.")
+    request = Request(
+        study=study,
+        design=design,
+        engine=Engine(threads=threads, memory=memory, scheduler=scheduler),
+        method=chosen,
+        scale=scale,
+        zeros=zeros,
+        summary=summary,
+        controls=mask,
+        options=options,
+    )
+    assay_name = choose_assay(request)
+    assay = find_assay(assay_name)
+    data = assay.normalize(request, _method_runner(method, request, assay, expect))
+    fit_notes = [note for step in data.stages for note in step.fit.notes]
+    notes = [*study.notes, *data.notes, *design.notes, *control_notes, *fit_notes]
+    return Result(
+        study=study,
+        design=design,
+        assay_name=assay_name,
+        method_name=method,
+        data=data,
+        notes=list(dict.fromkeys(notes)),
+        restore=restore,
+    )
+
+
+def _method_runner(
+    name: str, request: Request, assay: Assay, expect: Expectation | None
+) -> RunMethod:
+    """The method with its options, as an assay calls it."""
+    method, own = request.method, keyword_options(request.method.fit)
+    enough = method.alone == "always" or (method.alone == "raw" and assay.raw)
+    if len(request.study.samples) == 1 and not enough:
+        raise InputError(
+            "There is only one array, and so nothing to normalize it against.",
+            "Give the whole study, or place it on a finished one with `steadynorm apply`.",
+        )
+    refuse_unknown(request.options, [*own, *assay.options], name)
+    options = typed_options(method.fit, own, request.options)
+
+    def run_method(matrix: Matrix, *, starts: Ints | None = None, **rows: Any) -> Fit:
+        task = Task(
+            matrix=matrix,
+            design=request.design,
+            starts=starts,
+            raw=assay.raw and starts is not None,
+            expect=expect,
+            bend=assay.bend,
+            **rows,
+        )
+        with stage("Normalizing" if starts is None else "Normalizing probes"):
+            return method.fit(task, **options)
+
+    return run_method
