@@ -6,10 +6,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import steadynorm as sn
-from steadynorm.comparison.side_by_side import render_comparison
 from steadynorm.evaluate.simulate import demo_study
 from steadynorm.methods import median, steady
-from tests.support.compared_studies import small_study
+from tests.support.compared_studies import page_of, small_study
 
 CONTRAST = "tumour - normal"
 
@@ -38,7 +37,7 @@ def test_the_verdict_comes_with_what_steady_says_of_its_anchor(lopsided):
     made.values[: len(made.values) // 3, np.array(made.groups) == "tumour"] += 3
     comparison = sn.compare(made.values, groups=made.groups, scale="log2", methods="steady")
     assert "a second narrow peak" in " ".join(comparison.caveats)
-    assert "a second narrow peak" in render_comparison(comparison)
+    assert "a second narrow peak" in page_of(comparison)
     assert not lopsided[1].caveats
 
 

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import steadynorm as sn
-from steadynorm.comparison.side_by_side import render_comparison
 from tests.support.chip_files import write_study
-from tests.support.compared_studies import small_study
+from tests.support.compared_studies import page_of, small_study
 
 GROUPS = ["normal"] * 4 + ["tumour"] * 4
 
@@ -61,11 +60,11 @@ def test_one_array_against_one_has_a_verdict_and_copies_only():
     comparison = sn.compare(small_study().values[:, 3:5], groups=["a", "b"], scale="log2")
     assert comparison.verdict == "not safe"
     assert comparison.pairwise["criterion"].unique().to_list() == ["fold_change_copies"]
-    assert "No two arrays are replicates" in render_comparison(comparison)
+    assert "No two arrays are replicates" in page_of(comparison)
 
 
 def test_a_study_without_groups_has_a_page_without_tests():
-    page = render_comparison(sn.compare(gapped(), scale="log2", methods="median"))
+    page = page_of(sn.compare(gapped(), scale="log2", methods="median"))
     assert "Lopsided stress test" in page
     assert "p-value against" not in page
 

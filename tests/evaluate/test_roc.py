@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadynorm.core.errors import InputError
+from steadynorm import InputError
 from steadynorm.evaluate.roc import roc
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from steadynorm.core.errors import InputError
-from steadynorm.evaluate.simulate import demo_study, simulate
+from steadynorm import InputError, simulate
+from steadynorm.evaluate.simulate import demo_study
 
 SMALL = {"genes": 6000, "probes": 2, "controls": 6, "cases": 6}
 

@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import steadynorm as sn
+from steadynorm import simulate
 from steadynorm.evaluate.roc import roc
-from steadynorm.evaluate.simulate import simulate
 from steadynorm.methods.registry import find_method
 from tests.support.method_runs import normalized, r_answer, rms, run_method
 

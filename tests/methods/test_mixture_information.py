@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
-from steadynorm.evaluate.simulate import simulate
+from steadynorm import simulate
 from steadynorm.stats.mixture import Differences, Parameters, expect
 from steadynorm.stats.mixture_information import observed_information, paper_terms
 from tests.support.method_runs import run_method

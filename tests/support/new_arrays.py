@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from steadynorm import simulate
 from steadynorm.core.study import ChipStudy
-from steadynorm.evaluate.simulate import simulate
 from steadynorm.methods.registry import MODULES, find_method
 from tests.support.chip_files import make_images, make_layout
 

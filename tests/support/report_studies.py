@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 import steadynorm as sn
+from steadynorm import simulate
 from steadynorm.core.study import ChipStudy, Layout
-from steadynorm.evaluate.simulate import simulate
 from steadynorm.report.page import render_report
 from steadynorm.report.quality import check_quality
 
