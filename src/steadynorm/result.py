@@ -162,7 +162,12 @@ class Result:
 
 
 def differential(
-    result: Result, *, test: str | None = None, trend: bool | None = None
+    result: Result,
+    *,
+    test: str | None = None,
+    trend: bool | None = None,
+    min_fold: float | None = None,
+    sample_weights: bool | None = None,
 ) -> "pl.DataFrame":
     """Test each contrast of the result's design. Within a contrast, genes keep their order.
 
@@ -170,13 +175,17 @@ def differential(
         the one that `run` was given.
     trend: whether the moderated test's prior variance follows the genes' level. By default it
         does for raw chips, for counts, and for linear values that reach zero.
+    min_fold: test for a change of more than this factor, such as 1.5 (McCarthy and Smyth 2009).
+    sample_weights: whether noisy samples count for less (Ritchie et al. 2006). By default they do
+        in the moderated test, where the checks find an outlier.
 
     The columns are id, contrast, log2_fold_change, t, p_value, fdr (within the contrast),
     standard_error and df, then any annotation. What cannot be estimated is null.
     """
     import polars as pl
 
-    changes = result.with_tests(test=test, trend=trend).analysis.changes
+    options = {"test": test, "trend": trend, "min_fold": min_fold, "sample_weights": sample_weights}
+    changes = result.with_tests(**options).analysis.changes
     if not changes:
         raise InputError(
             "There is nothing to test: the study was normalized without groups.",

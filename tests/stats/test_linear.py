@@ -56,3 +56,39 @@ def test_every_column_can_be_absorbed():
     values = np.arange(40.0)[None]
     fit = fit_linear(values, np.eye(20).repeat(2, axis=0), np.ones((20, 0)))
     assert (fit.df[0], fit.squares[0]) == (20, 10)
+
+
+@pytest.mark.parametrize("nested", [True, False])
+@pytest.mark.parametrize("groups", [2, 70])
+@pytest.mark.parametrize("correlation", [-0.2, 0.0, 0.8])
+def test_weights_gaps_and_subjects_match_each_genes_own_covariance(nested, groups, correlation):
+    rng = np.random.default_rng(groups)
+    count = 6 * groups + 12
+    subjects = np.arange(count) // 3
+    codes = (subjects if nested else np.arange(count)) % groups
+    design = np.column_stack([np.eye(groups)[codes], rng.random(count) < 0.5, rng.random(count)])
+    contrasts = np.zeros((groups + 2, 2))
+    contrasts[[0, 1], 0], contrasts[-1, 1] = (-1, 1), 1
+    values = rng.normal(8, 1, (4, count))
+    values[rng.random(values.shape) < 0.3] = np.nan
+    values[0, codes == 1] = np.nan
+    weights, trust = rng.lognormal(0, 1, values.shape), rng.lognormal(0, 0.5, count)
+    weights[1, :2] = 0
+    model = LinearModel(
+        design, contrasts, sample_weights=trust, subjects=subjects, correlation=correlation
+    )
+    fit = model.fit(values, weights)
+    together = np.where(np.eye(count), 1, correlation * (subjects[:, None] == subjects))
+    for gene, row in enumerate(values):
+        seen = ~np.isnan(row) & (weights[gene] > 0)
+        whiten = np.linalg.inv(np.linalg.cholesky(together[np.ix_(seen, seen)]))
+        whiten *= np.sqrt(weights[gene] * trust)[seen]
+        x, y = whiten @ design[seen], whiten @ row[seen]
+        inverse = np.linalg.pinv(x, rcond=1e-10)
+        estimable = np.abs(inverse @ x @ contrasts - contrasts).max(axis=0) < 1e-8
+        expected = np.where(estimable[:, None], contrasts.T @ inverse, np.nan)
+        np.testing.assert_allclose(fit.effects[gene], expected @ y, atol=1e-8)
+        np.testing.assert_allclose(fit.unscaled[gene], (expected**2).sum(axis=1), rtol=1e-8)
+        np.testing.assert_allclose(fit.squares[gene], ((y - x @ inverse @ y) ** 2).sum())
+        assert fit.df[gene] == seen.sum() - np.linalg.matrix_rank(x)
+    assert np.isnan(fit.effects[0, 0])

@@ -1,7 +1,7 @@
 """A study's tests, with the options that made them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, get_args
 
@@ -10,25 +10,49 @@ import numpy as np
 from steadynorm.assays.assay import Assay
 from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
+from steadynorm.core.names import listed
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.progress import stage
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.censoring import find_censoring
-from steadynorm.stats.changes import Measurements, Statistics, TestName, contrast_tests, group_test
-from steadynorm.stats.descriptive import mean_profile
+from steadynorm.stats.changes import (
+    Estimates,
+    Measurements,
+    Statistics,
+    TestName,
+    contrast_tests,
+    estimate_contrasts,
+    group_test,
+)
+from steadynorm.stats.descriptive import evenly, mean_profile, row_means
+from steadynorm.stats.linear import LinearModel
+from steadynorm.stats.neighbours import find_outliers
+from steadynorm.stats.sample_weights import fit_sample_weights
+from steadynorm.stats.subjects import consensus, gene_correlations
 
 if TYPE_CHECKING:
     import polars as pl
 
 FDR = 0.05
+CONTROL_PROBE = "control_probe"  # the column that marks rows which are not genes
+_STATISTICS = ("log2_fold_change", "t", "p_value", "fdr", "standard_error", "df")
+_MOST_VALUES = 2_000_000  # held at once, for what all genes share
+_FEWEST_GENES, _OUTLIER_GENES = 200, 2000
 
 
 @dataclass(frozen=True, kw_only=True)
 class TestOptions:
     test: TestName = "moderated"
     trend: bool | None = None  # None leaves it to the assay
+    min_fold: float | None = None  # test for a change of more than this factor
+    sample_weights: bool | None = None  # None: for the moderated test, where a sample is an outlier
 
     def __post_init__(self) -> None:
+        if self.min_fold is not None and not 1 <= self.min_fold < np.inf:
+            raise InputError(
+                f"--min-fold is a factor of 1 or more, and not {self.min_fold:g}.",
+                "Give 1.5 to test for changes beyond 1.5 times, up or down. It is not a logarithm.",
+            )
         if self.test not in get_args(TestName):
             raise InputError(
                 f"There is no test {self.test!r}.", f"Choose from: {', '.join(get_args(TestName))}."
@@ -53,19 +77,33 @@ class Changes:
     fdr: Floats
     standard_error: Floats
     df: Floats
+    extra: Mapping[str, Any] = field(default_factory=dict)  # further columns
 
     @classmethod
     def from_table(cls, differential: "pl.DataFrame") -> list[Self]:
         """From the table of `sn.differential`, whose genes must still be in their order."""
-        names = [column.name for column in fields(cls)[1:]]
         return [
-            cls(name=part["contrast"][0], **{name: part[name].to_numpy() for name in names})
+            cls(
+                name=part["contrast"][0],
+                **{name: part[name].to_numpy() for name in _STATISTICS},
+                extra={name: part[name].to_numpy() for name in {CONTROL_PROBE} & {*part.columns}},
+            )
             for part in differential.partition_by("contrast")
         ]
 
     @property
     def columns(self) -> dict[str, Floats]:
-        return {column.name: getattr(self, column.name) for column in fields(self)[1:]}
+        return {**{name: getattr(self, name) for name in _STATISTICS}, **self.extra}
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> Self:
+        """With `change` made to every column."""
+        columns: dict[str, Any] = {name: change(getattr(self, name)) for name in _STATISTICS}
+        return replace(self, **columns, extra={k: change(v) for k, v in self.extra.items()})
+
+    @property
+    def genes(self) -> Bools:
+        """The rows that are not control probes."""
+        return np.asarray(self.extra.get(CONTROL_PROBE, np.zeros(len(self.t))) != 1)
 
     @property
     def tested(self) -> int:
@@ -73,12 +111,12 @@ class Changes:
 
     @property
     def ranking(self) -> Ints:
-        """Rows by p-value; where those tie or are missing, by size of change."""
-        return np.lexsort((-np.abs(self.log2_fold_change), self.p_value))
+        """Rows by p-value; where those tie or are missing, by size of change. Controls last."""
+        return np.lexsort((-np.abs(self.log2_fold_change), self.p_value, ~self.genes))
 
     @property
     def calls(self) -> Ints:
-        return calls(self.log2_fold_change, self.fdr)
+        return calls(self.log2_fold_change, self.fdr) * self.genes
 
     @property
     def up(self) -> Bools:
@@ -102,6 +140,7 @@ class Analysis:
     design: Design
     assay: Assay
     options: TestOptions
+    control_probes: Bools | None = None  # tested, but never counted as changed
 
     @property
     def trend(self) -> bool:
@@ -123,19 +162,88 @@ class Analysis:
         """One for each contrast."""
         if not self.design.contrasts:
             return []
+        least, marks = float(np.log2(self.options.min_fold or 1)), self.control_probes
         with stage("Testing"):
-            tables = contrast_tests(self._measurements, self.options.test, self.trend)
-        return [Changes(name=name, **columns) for name, columns in tables.items()]
+            estimates = self._estimates()
+            tables = contrast_tests(self.measurements, estimates, least)
+        flags = {} if marks is None else {CONTROL_PROBE: marks.astype(np.int8)}
+        further = estimates.extra.items()
+        return [
+            Changes(name=name, **columns, extra={k: part[:, at] for k, part in further} | flags)
+            for at, (name, columns) in enumerate(tables.items())
+        ]
+
+    def _estimates(self) -> Estimates:
+        return estimate_contrasts(self.measurements, self.options.test, self.trend)
 
     @cached_property
     def any_difference(self) -> Statistics:
         """The F test's columns; none unless three groups or more can all be compared."""
         if len(self.design.levels) < 3 or not self.design.comparable:
             return {}
-        return group_test(self._measurements, self.options.test, self.trend)
+        return group_test(self.measurements, self.options.test, self.trend)
 
     @cached_property
-    def _measurements(self) -> Measurements:
+    def outliers(self) -> dict[int, float] | None:
+        """See `find_outliers`."""
+        values = self.data.matrix.take_rows(self._spread_rows(_OUTLIER_GENES)).to_numpy()
+        return find_outliers(
+            values - row_means(values)[:, None], self.design.members.argmax(axis=1)
+        )
+
+    @cached_property
+    def sample_weights(self) -> Floats | None:
+        """How much each sample counts, around 1; None where all count alike."""
+        wanted, design = self.options.sample_weights, self.design
+        if wanted is None and design.contrasts:
+            wanted = self.options.test == "moderated" and bool(self.outliers)
+        if not wanted or len(design.samples) - len(design.columns) < 2:
+            return None
+        block = self._plain.take(self._spread_rows())
+        return fit_sample_weights(LinearModel(design.matrix), block.values, block.weights)
+
+    @cached_property
+    def correlation(self) -> float | None:
+        """The one that the genes share between a subject's samples; None without subjects."""
+        if self.design.subjects is None:
+            return None
+        block = self._plain.take(self._spread_rows())
+        model = self._plain.model().varied(sample_weights=self.sample_weights)
+        return float(
+            np.nan_to_num(consensus(gene_correlations(model, block.values, block.weights)))
+        )
+
+    @cached_property
+    def measurements(self) -> Measurements:
+        if self.options.test == "welch" and self.design.subjects is not None:
+            raise InputError(
+                "Welch's test needs independent samples, but some of these come from one subject.",
+                "Use --test moderated or student.",
+            )
+        # Below zero is chance, and would make a subject's samples count as more than independent.
+        correlation = max(self.correlation or 0.0, 0.0)
+        return replace(self._plain, sample_weights=self.sample_weights, correlation=correlation)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the tests did about the samples."""
+        notes, samples = [], self.design.samples
+        if self.correlation is not None:
+            notes.append(f"A subject's samples have a correlation of {self.correlation:.2f}.")
+        if (weights := self.sample_weights) is not None:
+            least = list(self.outliers or [int(weights.argmin())])
+            shares = listed(
+                [f"{samples[at]} {weights[at] / np.median(weights):.2g}" for at in least]
+            )
+            notes.append(
+                f"Noisy samples count for less in the tests: {shares} of a typical one. All "
+                "weights are in arrays.tsv; --no-sample-weights counts the samples alike."
+            )
+        return notes
+
+    @cached_property
+    def _plain(self) -> Measurements:
+        """As if the samples were independent and equally good."""
         data, floor, censoring = self.data, self.assay.floor(self.data), None
         if floor is not None:
             censoring = find_censoring(data.matrix, data.before, self.design.groups, floor)
@@ -145,4 +253,11 @@ class Analysis:
             before=data.before,
             censoring=censoring,
             anchor_variance=self.anchor_variance,
+            weights=data.weights,
         )
+
+    def _spread_rows(self, most: int = _MOST_VALUES) -> Ints:
+        """As many genes as can be held, from dim to bright, whatever the table's order."""
+        rows = np.argsort(self.levels)[: np.isfinite(self.levels).sum()]
+        count = np.clip(_MOST_VALUES // len(self.design.samples), _FEWEST_GENES, most)
+        return rows[evenly(len(rows), int(count))]

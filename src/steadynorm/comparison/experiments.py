@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -55,13 +55,8 @@ class Runner:
         return np.asarray(everything[self.source.rows])
 
     def changes(self, result: Result) -> dict[str, Changes]:
-        return {
-            each.name: Changes(
-                name=each.name,
-                **{name: self.lined_up(result, cells) for name, cells in each.columns.items()},
-            )
-            for each in result.analysis.changes
-        }
+        line_up = partial(self.lined_up, result)
+        return {each.name: each.mapped(line_up) for each in result.analysis.changes}
 
 
 @dataclass(frozen=True)

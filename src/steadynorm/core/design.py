@@ -1,12 +1,15 @@
 """Groups, pairs, batches and covariates as the terms of one design matrix."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
+
+import numpy as np
 
 from steadynorm.core.types import Floats, Ints
 
-Role = Literal["mean", "group", "pair", "batch", "covariate"]
+# A pair has a fixed effect, in the matrix. A subject has none: its samples are correlated.
+Role = Literal["mean", "group", "pair", "subject", "batch", "covariate"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Design:
     terms: Sequence[Term]
     levels: Sequence[str] = ()
     groups: Ints | None = None  # each sample's index into `levels`
+    # The columns that were crossed to make the levels, or the only one: each sample's label.
+    factors: Mapping[str, Sequence[str]] = field(default_factory=dict)
     reference: int = 0  # an index into `levels`
     contrasts: Sequence[Contrast] = ()
     comparable: bool = True  # False where pairs or batches keep some levels from being compared
@@ -57,11 +62,19 @@ class Design:
 
     @property
     def pairs(self) -> Sequence[str] | None:
-        return next((term.labels for term in self.terms if term.role == "pair"), None)
+        """Each sample's pair, or else its subject."""
+        return self._labels("pair") or self._labels("subject")
+
+    @property
+    def subjects(self) -> Ints | None:
+        """Each sample's subject, from 0, where subjects are not in the matrix."""
+        labels = self._labels("subject")
+        return None if labels is None else codes_of(labels)
 
     @property
     def batches(self) -> Sequence[str] | None:
-        return next((term.labels for term in self.terms if term.role == "batch"), None)
+        """Each sample's batch. Several kinds of batch are crossed."""
+        return self._labels("batch")
 
     @property
     def covariates(self) -> dict[str, int]:
@@ -70,8 +83,18 @@ class Design:
         return {term.name: term.columns[0] for term in numeric if term.columns}
 
     def sides(self, contrast: Contrast) -> tuple[str, str] | None:
-        """A and B of a contrast A - B; None for a covariate's slope."""
+        """A and B of a contrast A - B; None for any other, such as a slope or an interaction."""
         weights = contrast.weights[self.columns_of("group")]
-        if not weights.any():
+        if np.count_nonzero(weights) != 2:
             return None
         return self.levels[int(weights.argmax())], self.levels[int(weights.argmin())]
+
+    def _labels(self, role: Role) -> list[str] | None:
+        columns = [term.labels for term in self.terms if term.role == role and term.labels]
+        return [".".join(labels) for labels in zip(*columns, strict=True)] or None
+
+
+def codes_of(labels: Iterable[Hashable]) -> Ints:
+    """Each label's number, in order of appearance."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], dtype=np.intp)

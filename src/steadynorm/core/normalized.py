@@ -60,6 +60,7 @@ class Normalized:
     conversion: Conversion  # of the input to log2
     rows: Ints | None = None  # the study's rows that were kept, where some were filtered out
     controls: Bools | None = None
+    weights: Matrix | None = None  # each value's precision in the tests, up to a factor per gene
     summary: str | None = None  # how probes became genes
     frozen: Mapping[str, Any] = field(default_factory=dict)  # the summary's arrays, for new arrays
     tables: Mapping[str, Matrix] = field(default_factory=dict)  # further outputs, by file stem

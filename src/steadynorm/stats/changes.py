@@ -1,22 +1,34 @@
 """Tests for change: Student's, Welch's and the moderated t, and their F for several groups."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from scipy.special import fdtrc, stdtr
 
 from steadynorm.core.design import Design
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.types import Floats, Ints
+from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.censoring import Censoring
 from steadynorm.stats.descriptive import row_means
-from steadynorm.stats.linear import LinearFit, LinearModel, Projection
+from steadynorm.stats.linear import LinearFit, LinearModel
 from steadynorm.stats.moderation import CONSTANT, moderate
+from steadynorm.stats.subjects import Stratum, between_df, between_share, between_stratum, borrow
+from steadynorm.stats.welch import welch_errors, welch_f
 
+T = TypeVar("T")
 TestName = Literal["moderated", "student", "welch"]
 Statistics = dict[str, Floats]  # one entry per gene in each
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some genes as the tests take them."""
+
+    values: Floats
+    weights: Floats | None
+    censored: Bools
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,38 +40,102 @@ class Measurements:
     before: Matrix  # the same genes without normalization
     censoring: Censoring | None = None
     anchor_variance: Callable[[Floats], Floats] | None = None
+    weights: Matrix | None = None  # each value's precision, up to a factor per gene
+    sample_weights: Floats | None = None
+    correlation: float = 0.0  # between the samples of each of `design.subjects`
+
+    def model(self, contrasts: Floats | None = None, columns: Floats | None = None) -> LinearModel:
+        """Of the design, or of other `columns`, with the samples' weights and correlation."""
+        return LinearModel(
+            self.design.matrix if columns is None else columns,
+            contrasts,
+            sample_weights=self.sample_weights,
+            subjects=self.design.subjects,
+            correlation=self.correlation,
+        )
+
+    def over_genes(self, work: Callable[[Block], T]) -> list[T]:
+        return list(self.matrix.over_genes(*self._gene_pass(work)))
+
+    def transform_genes(self, work: Callable[[Block], Floats]) -> Matrix:
+        return self.matrix.transform_genes(*self._gene_pass(work))
+
+    def take(self, rows: Ints) -> Block:
+        work, *others = self._gene_pass(lambda block: block)
+        parts = (matrix.take_rows(rows).to_numpy() for matrix in (self.matrix, *others))
+        block: Block = work(slice(None), *parts)
+        return block
+
+    def _gene_pass(self, work: Callable[[Block], Any]) -> list[Any]:
+        """The arguments of a pass over `matrix`."""
+        censoring = self.censoring
+
+        def on_block(
+            _: slice, values: Floats, before: Floats, weights: Floats | None = None
+        ) -> Any:
+            censored = np.zeros(len(values), dtype=bool)
+            if censoring is not None:
+                values, censored = censoring.level(values, before)
+            return work(Block(values, weights, censored))
+
+        return [on_block, self.before, *([] if self.weights is None else [self.weights])]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimates:
+    """Genes x contrasts, before the normalization's own error is added."""
+
+    effects: Floats
+    variances: Floats  # of the effects
+    df: Floats
+    gene_variances: Floats  # of a value of unit weight, as the test takes it
+    extra: Mapping[str, Floats] = field(default_factory=dict)  # further columns for the table
+
+
+def contrast_weights(design: Design) -> Floats:
+    """Columns x contrasts."""
+    return np.array([contrast.weights for contrast in design.contrasts]).T
+
+
+def estimate_contrasts(data: Measurements, test: TestName, trend: bool = False) -> Estimates:
+    model, members = data.model(contrast_weights(data.design)), data.design.members
+
+    def measure(block: Block, fit: LinearFit) -> Statistics:
+        found = {"effects": fit.effects, "unscaled": fit.unscaled}
+        if test == "welch":
+            errors = welch_errors(model, block.values, block.weights, members)
+            found["error"], found["error_df"] = errors
+        return found
+
+    genes = _measure_genes(data, model, measure)
+    spread, df = _gene_variances(genes, _between_shares(model), test, trend)
+    variances: Floats = genes["unscaled"] * spread
+    if test == "welch":
+        variances, df = genes["error"], genes["error_df"]
+    return Estimates(effects=genes["effects"], variances=variances, df=df, gene_variances=spread)
 
 
 def contrast_tests(
-    data: Measurements, test: TestName, trend: bool = False
+    data: Measurements, estimates: Estimates, least_change: float = 0.0
 ) -> dict[str, Statistics]:
-    """For each contrast by name: log2_fold_change, t, p_value, fdr, standard_error and df."""
-    design = data.design
-    model = LinearModel(design.matrix, np.array([c.weights for c in design.contrasts]).T)
+    """For each contrast by name: log2_fold_change, t, p_value, fdr, standard_error and df.
 
-    def measure(values: Floats, fit: LinearFit) -> Statistics:
-        found = {"effects": fit.effects, "unscaled": fit.unscaled}
-        if test == "welch":
-            found["error"], found["error_df"] = welch_errors(model, values, fit, design.groups)
-        return found
-
-    genes = _measure_genes(data, model, measure, test, trend)
-    tables = {}
-    for index, contrast in enumerate(design.contrasts):
-        if test == "welch":
-            variance, df = genes["error"][:, index], genes["error_df"][:, index]
-        else:
-            variance, df = genes["unscaled"][:, index] * genes["variance"], genes["df"]
-        error = np.sqrt(variance + _anchor_variance(data, model, index))
-        t = genes["effects"][:, index] / error
-        p = 2 * stdtr(df, -np.abs(t))
+    The test is for a change beyond `least_change` log2, either way (McCarthy and Smyth 2009).
+    """
+    model, tables = data.model(contrast_weights(data.design)), {}
+    for index, contrast in enumerate(data.design.contrasts):
+        effects, df = estimates.effects[:, index], estimates.df[:, index]
+        error = np.sqrt(estimates.variances[:, index] + _anchor_variance(data, model, index))
+        near, far = ((np.abs(effects) + side * least_change) / error for side in (-1, 1))
+        tail = stdtr(df, -near)
+        p = tail + (stdtr(df, -far) if least_change else tail)
         tables[contrast.name] = {
-            "log2_fold_change": genes["effects"][:, index],
-            "t": t,
+            "log2_fold_change": effects,
+            "t": np.sign(effects) * np.maximum(near, 0) + 0.0,  # without a negative zero
             "p_value": p,
             "fdr": benjamini_hochberg(p),
             "standard_error": error,
-            "df": np.where(np.isnan(t), np.nan, df),
+            "df": np.where(np.isnan(near), np.nan, df),
         }
     return tables
 
@@ -73,101 +149,26 @@ def group_test(data: Measurements, test: TestName, trend: bool = False) -> Stati
     design, levels = data.design, len(data.design.levels)
     from_mean = np.zeros((design.matrix.shape[1], levels))
     from_mean[design.columns_of("group")] = np.eye(levels) - 1 / levels
-    model = LinearModel(design.matrix, from_mean)
-    pooled = np.column_stack([np.ones(len(design.matrix)), design.adjustments])
-    null = LinearModel(pooled, np.empty((pooled.shape[1], 0)))
+    means, model = data.model(from_mean), data.model()
+    null = data.model(columns=np.column_stack([np.ones(len(design.matrix)), design.adjustments]))
 
-    def measure(values: Floats, fit: LinearFit) -> Statistics:
+    def measure(block: Block, fit: LinearFit) -> Statistics:
         if test == "welch" and not design.adjustments.size:
-            return dict(zip(("f", "df1", "df2"), welch_f(values, design.members), strict=True))
-        without = null.fit(values)
+            found = welch_f(block.values, design.members)
+            return dict(zip(("f", "df1", "df2"), found, strict=True))
+        without = null.fit(block.values, block.weights)
         df1 = np.where(without.df > fit.df, without.df - fit.df, np.nan)
-        return {"between": np.maximum(without.squares - fit.squares, 0) / df1, "df1": df1}
+        return {"explained": np.maximum(without.squares - fit.squares, 0) / df1, "df1": df1}
 
-    genes = _measure_genes(data, model, measure, test, trend)
-    f = genes["f"] if "f" in genes else genes["between"] / genes["variance"]
+    genes = _measure_genes(data, model, measure)
+    share = _between_shares(means).mean(keepdims=True)
+    variance, df = (part[:, 0] for part in _gene_variances(genes, share, test, trend))
+    f = genes["f"] if "f" in genes else genes["explained"] / variance
     # The normalization's own error widens each group's distance from the mean of all.
-    own = genes["variance"] * model.complete.unscaled.sum()
-    f = f * own / (own + sum(_anchor_variance(data, model, level) for level in range(levels)))
-    p = fdtrc(genes["df1"], genes.get("df2", genes["df"]), f)
+    own = variance * means.complete.unscaled.sum() / genes.get("weight", 1.0)
+    f = f * own / (own + sum(_anchor_variance(data, means, level) for level in range(levels)))
+    p = fdtrc(genes["df1"], genes.get("df2", df), f)
     return {"f": f, "f_p_value": p, "f_fdr": benjamini_hochberg(p)}
-
-
-def _measure_genes(
-    data: Measurements,
-    model: LinearModel,
-    measure: Callable[[Floats, LinearFit], Statistics],
-    test: TestName,
-    trend: bool,
-) -> Statistics:
-    """One pass for `measure`'s columns, and each gene's variance and df as `test` takes them."""
-    censoring = data.censoring
-
-    def work(_: slice, values: Floats, before: Floats) -> Statistics:
-        censored = np.zeros(len(values), dtype=bool)
-        if censoring is not None:
-            values, censored = censoring.level(values, before)
-        fit = model.fit(values)
-        common = {"variance": fit.variance, "df": fit.df, "censored": censored.astype(float)}
-        return common | measure(values, fit) | ({"level": row_means(values)} if trend else {})
-
-    blocks = list(data.matrix.over_genes(work, data.before))
-    genes = {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
-    variance, df = genes["variance"], genes["df"]
-    if test == "moderated":
-        shrunk = moderate(variance, df, level=genes.get("level"), trusted=genes["censored"] == 0)
-        variance, df = shrunk.variance, shrunk.df
-    return genes | {"variance": np.where(variance > CONSTANT, variance, np.nan), "df": df}
-
-
-def _anchor_variance(data: Measurements, model: LinearModel, contrast: int) -> Floats | float:
-    if data.anchor_variance is None:
-        return 0.0
-    return np.nan_to_num(data.anchor_variance(model.complete.weights(contrast)[0]))
-
-
-def welch_errors(
-    model: LinearModel, values: Floats, fit: LinearFit, groups: Ints | None
-) -> tuple[Floats, Floats]:
-    """Each contrast's variance and Satterthwaite's degrees of freedom, as genes x contrasts.
-
-    A group's variance comes from its own residuals, on its share of the degrees of freedom. With
-    groups alone that is Welch's t, and with complete pairs of two groups it is the paired t.
-    """
-    codes = np.zeros(values.shape[1], dtype=int) if groups is None else groups
-    members = np.eye(codes.max() + 1)[codes]
-    seen = ~np.isnan(values)
-    projection = model.complete if seen.all() else Projection(model, seen)
-    group_df = (projection.seen - projection.leverages()) @ members
-    group_df[group_df < 1e-6] = np.nan
-    variances = np.nan_to_num(fit.residuals) ** 2 @ members / group_df
-
-    errors, df = np.empty((2, *fit.effects.shape))
-    for contrast in range(errors.shape[1]):
-        loads = projection.weights(contrast) ** 2 @ members
-        counts = loads > 1e-12 * loads.sum(axis=1, keepdims=True)
-        parts = loads * variances
-        total = parts.sum(axis=1, where=counts)
-        errors[:, contrast] = total = np.where(total > CONSTANT, total, np.nan)
-        df[:, contrast] = total**2 / (parts**2 / group_df).sum(axis=1, where=counts)
-    return errors, df
-
-
-def welch_f(values: Floats, members: Floats) -> tuple[Floats, Floats, Floats]:
-    """Welch's (1951) one-way F and its two degrees of freedom. `members` is arrays x groups."""
-    sizes = ~np.isnan(values) @ members
-    sizes[sizes < 2] = np.nan
-    means = np.nan_to_num(values) @ members / sizes
-    variances = (
-        np.nan_to_num(values - np.nan_to_num(means) @ members.T) ** 2 @ members / (sizes - 1)
-    )
-    weights = sizes / np.where(variances > CONSTANT, variances, np.nan)
-    shares, levels = weights / weights.sum(axis=1, keepdims=True), members.shape[1]
-    centre = (shares * means).sum(axis=1, keepdims=True)
-    between = (weights * (means - centre) ** 2).sum(axis=1) / (levels - 1)
-    unevenness = ((1 - shares) ** 2 / (sizes - 1)).sum(axis=1) / (levels**2 - 1)
-    f = between / (1 + 2 * (levels - 2) * unevenness)
-    return f, np.full(len(f), levels - 1.0), 1 / (3 * unevenness)
 
 
 def benjamini_hochberg(p_values: Floats) -> Floats:
@@ -178,3 +179,67 @@ def benjamini_hochberg(p_values: Floats) -> Floats:
     bounds = p_values[descending] * tests / np.arange(tests, 0, -1)
     adjusted[descending] = np.minimum.accumulate(bounds)
     return adjusted
+
+
+def _measure_genes(
+    data: Measurements, model: LinearModel, measure: Callable[[Block, LinearFit], Statistics]
+) -> Statistics:
+    """One pass for `measure`'s columns, and for what each gene's variance is made from."""
+    subject_df = None if model.subjects is None else between_df(model)
+
+    def work(block: Block) -> Statistics:
+        fit = model.fit(block.values, block.weights)
+        found = {"squares": fit.squares, "df": fit.df, "level": row_means(block.values)}
+        found["censored"] = block.censored.astype(float)
+        if block.weights is not None:
+            found["weight"] = row_means(np.where(block.weights > 0, block.weights, np.nan))
+        if subject_df is not None:
+            between = between_stratum(model, fit, block.weights, subject_df)
+            found["between_squares"], found["between_df"] = between.squares, between.df
+        return found | measure(block, fit)
+
+    blocks = data.over_genes(work)
+    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def _between_shares(model: LinearModel) -> Floats:
+    """For each contrast, how much of its variance lies between subjects."""
+    contrasts = range(model.contrasts.shape[1])
+    if model.subjects is None:
+        return np.zeros(len(contrasts))
+    return np.array([between_share(model, model.complete.weights(k)[0]) for k in contrasts])
+
+
+def _gene_variances(
+    genes: Statistics, shares: Floats, test: TestName, trend: bool
+) -> tuple[Floats, Floats]:
+    """Genes x contrasts: the variance and df as `test` takes them, by `_between_shares`."""
+
+    def taken(stratum: Stratum) -> tuple[Floats, Floats]:
+        variance, df = stratum.variance, stratum.df
+        if test == "moderated":
+            level = genes["level"] if trend else None
+            shrunk = moderate(variance, df, level=level, trusted=genes["censored"] == 0)
+            variance, df = shrunk.variance, shrunk.df
+        known = (variance > CONSTANT) & (df > 0)
+        return np.where(known, variance, np.nan)[:, None], np.where(known, df, np.nan)[:, None]
+
+    whole = Stratum(genes["squares"], genes["df"])
+    if "between_df" not in genes:
+        shape = (len(whole.df), len(shares))
+        variance, df = (np.broadcast_to(part, shape) for part in taken(whole))
+        return variance, df
+    between = Stratum(genes["between_squares"], genes["between_df"])
+    within = Stratum(whole.squares - between.squares, whole.df - between.df)
+    variance, inverse_df = np.zeros((2, len(whole.df), len(shares)))
+    for share, own, other in ((shares, between, within), (1 - shares, within, between)):
+        part, df = taken(borrow(own, other))
+        variance += np.where(share > 0, share * part, 0)
+        inverse_df += np.where(share > 0, share / df, 0)
+    return variance, 1 / inverse_df
+
+
+def _anchor_variance(data: Measurements, model: LinearModel, contrast: int) -> Floats | float:
+    if data.anchor_variance is None:
+        return 0.0
+    return np.nan_to_num(data.anchor_variance(model.complete.weights(contrast)[0]))
