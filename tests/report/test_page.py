@@ -35,12 +35,7 @@ def page(result):
     return page_of(result, command="steadynorm run 'a b.tsv' -o out")
 
 
-def test_the_findings_agree_with_the_truth_and_with_the_tables(result, page):
-    changed, upward = re.search(
-        r"\((\d+)%\) changed.*lopsided: (\d+)% of them went up", page
-    ).groups()
-    assert int(changed) == pytest.approx(30, abs=5)
-    assert int(upward) == pytest.approx(90, abs=6)
+def test_the_findings_agree_with_the_tables(result, page):
     assert "Up means higher in tumour than in normal" in page
 
     ours = sn.differential(result)
@@ -52,26 +47,12 @@ def test_the_findings_agree_with_the_truth_and_with_the_tables(result, page):
     assert f"called {((calls[1] != 0) & (calls[0] != calls[1])).sum()} other genes" in page
 
 
-def test_a_slight_bias_does_not_make_a_lopsided_change_look_balanced():
-    study = table_study(genes=4000, changed=0)
-    study.values[:300, 6:] += 1
-    page = page_of(sn.normalize(study, groups="group", method="loess"))
-    assert re.search(r"is lopsided: (9\d%|nearly all) of them went up", page)
-
-
 def test_a_tilt_under_quantile_normalization_is_not_called_much_the_same():
     study = table_study(genes=4000, changed=0)
     level = study.values.mean(axis=1)
     moved = np.random.default_rng(0).random(4000) < 0.3
     study.values[moved, 6:] += np.where(level > np.median(level), 1.5, -1.5)[moved, None]
     assert "up or down with the gene" in page_of(sn.normalize(study, groups="group"))
-
-
-def test_the_balance_is_doubted_where_no_steady_genes_stand_out(page):
-    study = table_study(genes=2000, changed=0)
-    study.values[:, 6:] += np.random.default_rng(0).normal(0, 1, (2000, 1))
-    assert "the typical gene was assumed" in page_of(sn.normalize(study, groups="group"))
-    assert "the typical gene was assumed" not in page
 
 
 def test_the_methods_name_the_trend(result, page):
@@ -103,15 +84,6 @@ def test_each_method_shows_its_own_evidence(method, own):
     assert own <= found
     assert ("Missing information" in found) == (method == "mixture")
     assert ("Does the normalization matter here?" in found) == (method != "quantile")
-
-
-def test_a_rival_peak_is_shown():
-    study = table_study(genes=2000, changed=0)
-    study.values[:700, 6:] += 2
-    page = page_of(sn.normalize(study, groups="group"))
-    assert float(re.search(r"a rival peak at (\S+)", page)[1]) == pytest.approx(2, abs=0.1)
-    settled = sn.normalize(study, groups="group", controls=study.ids[-100:])
-    assert "a rival peak at" not in page_of(settled)
 
 
 def test_chips_are_pictured():

@@ -107,8 +107,8 @@ def _evidence(result: Result) -> list[Entry]:
         (
             plots.difference_mixture,
             "Steady and changed genes",
-            "The grey histogram is the data. The curves are the fitted parts, whose sum should "
-            "follow it; the narrow one is taken as steady.",
+            "The grey histogram holds all genes, and the green part those that were taken as "
+            "steady. Normalization puts them at zero.",
         ),
         (
             plots.steady_share,

@@ -7,14 +7,11 @@ import numpy as np
 
 from steadynorm.analysis.tests import Changes
 from steadynorm.analysis.usual import Safety, lean
-from steadynorm.core.names import counted, listed, percent, signed
+from steadynorm.core.names import counted, listed, signed
 from steadynorm.report.checks import Verdict
-from steadynorm.report.sampling import steady_genes
 from steadynorm.result import Result
 
 MOST_CONTRASTS = 6
-_FEW_CHANGED, _BALANCED, _LOPSIDED = 0.01, 0.6, 0.7
-_SMALL_P = 0.01
 
 
 @dataclass(frozen=True)
@@ -45,9 +42,8 @@ def state_findings(
     return [
         _what_was_read(result),
         _attention(result, verdicts),
-        _changed_genes(result, changes),
-        _with_usual(result, changes),
         _significant(result, changes),
+        _with_usual(result, changes),
     ]
 
 
@@ -110,97 +106,6 @@ def _significant(result: Result, changes: Sequence[Changes]) -> Finding:
     return Finding(
         heading, paragraphs, Tile(f"{count:,}", label + " in some contrast" * (len(changes) > 1))
     )
-
-
-def _changed_genes(result: Result, changes: Sequence[Changes]) -> Finding:
-    words, evidence = result.words, result.data.stages[-1].fit.evidence
-    heading, genes = words("How many genes changed"), len(result.data.ids)
-    shares, doubts = _changed_shares(result, changes), []
-    if result.data.controls is None or not result.method.uses_controls:
-        doubts = list(evidence.doubts(result.design, words))[: MOST_CONTRASTS + 1]
-    if not shares:
-        steady = steady_genes(result)
-        text = "That cannot be estimated without groups that have replicates."
-        if steady is None or doubts:
-            return Finding(heading, [text, *doubts])
-        text += words(f" The arrays were anchored on {counted(int(steady.sum()), 'gene')}.")
-        return Finding(
-            heading, [text], Tile(percent(steady.mean()), words("of genes anchor the arrays"))
-        )
-
-    labelled = bool(result.design.contrasts)
-    paragraphs = [
-        about(result, name, words(_describe_change(*split, genes, True)))
-        if labelled
-        else f"Along a pattern found in the data ({name}), "
-        + words(_describe_change(*split, genes, False))
-        for name, split in list(shares.items())[:MOST_CONTRASTS]
-    ]
-    name, (up, down) = next(iter(shares.items()))
-    for contrast in changes:
-        if contrast.name == name and contrast.tested:
-            paragraphs[0] += words(_reconcile(up + down, float((contrast.calls != 0).mean())))
-    paragraphs += doubts
-    figure = "< 1%" if up + down < _FEW_CHANGED else f"≈ {percent(up + down)}"
-    if not labelled:
-        return Finding(heading, paragraphs, Tile(figure, words("of genes follow a hidden pattern")))
-    label = words("of genes changed") + f" in {name}" * (len(shares) > 1)
-    if up + down >= _FEW_CHANGED:
-        label += f", {_lean(up, down)} of them {'up' if up > down else 'down'}"
-    return Finding(heading, paragraphs, Tile(figure, label, (up, down)))
-
-
-def _lean(up: float, down: float) -> str:
-    share = max(up, down) / (up + down)
-    return "nearly all" if share > 0.985 else f"{share:.0%}"
-
-
-def _describe_change(up: float, down: float, genes: int, directed: bool) -> str:
-    total = up + down
-    if total < _FEW_CHANGED:
-        return "fewer than 1% of the genes changed."
-    count, lean = int(float(f"{total * genes:.2g}")), round(max(up, down) / total, 2)
-    way = ("up" if up > down else "down") if directed else "one way"
-    balance = "lopsided" if lean >= _LOPSIDED else "somewhat lopsided"
-    return (
-        f"roughly {counted(count, 'gene')} ({percent(total)}) changed. "
-        f"The change is {balance if lean > _BALANCED else 'fairly balanced'}: "
-        f"{_lean(up, down)} of them went {way}."
-    )
-
-
-def _reconcile(changed: float, significant: float) -> str:
-    """Why the estimate is not the count of significant genes, where they are far apart."""
-    if significant > max(1.3 * changed, _FEW_CHANGED):
-        return " More are significant, as the tests also find changes too slight to count here."
-    if changed > max(2 * significant, _FEW_CHANGED):
-        return " Fewer are significant, as it takes more arrays to say which genes they are."
-    return ""
-
-
-def _changed_shares(result: Result, changes: Sequence[Changes]) -> dict[str, tuple[float, float]]:
-    """Shares of genes up and down: the method's own estimate, or else one from the p-values."""
-    fitted = dict(result.data.stages[-1].fit.evidence.changed_shares())
-    if not result.design.contrasts:
-        return fitted
-    return {
-        contrast.name: fitted.get(contrast.name) or _shares_from_p_values(contrast)
-        for contrast in changes
-        if contrast.name in fitted or contrast.tested
-    }
-
-
-def _shares_from_p_values(changes: Changes) -> tuple[float, float]:
-    """Storey's share of changed genes, split as the surplus of small p-values is.
-
-    The signs of all genes would not do: the slightest bias in the unchanged ones outweighs them.
-    """
-    unchanged = min(2 * int((changes.p_value > 0.5).sum()), changes.tested)
-    total = max(changes.tested - unchanged, int((changes.up | changes.down).sum()))
-    signs = np.sign(changes.log2_fold_change[changes.p_value < _SMALL_P])
-    up, down = (max(int((signs == sign).sum()) - unchanged * _SMALL_P / 2, 0) for sign in (1, -1))
-    each = total / changes.tested / (up + down) if up + down else 0
-    return up * each, down * each
 
 
 def _with_usual(result: Result, changes: Sequence[Changes]) -> Finding:

@@ -1,5 +1,7 @@
 """How each method told steady genes from changed ones."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,7 +20,6 @@ from steadynorm.report.style import (
     HALF,
     INK,
     PALETTE,
-    PINK,
     STEADY,
     UP,
     bars,
@@ -40,17 +41,18 @@ _PARTS = [("steady", STEADY), ("up", UP), ("down", DOWN)]
 
 @styled
 def difference_mixture(result: Result) -> Figure:
-    """The fitted steady, up and down parts over the histogram of differences, and any rival."""
-    steady, mixture = (
-        find_evidence(result, SteadyEvidence),
-        find_evidence(result, MixtureEvidence),
-    )
-    fits: list[Anchoring | GroupMixture] = []
-    fits += steady.anchorings[:MOST_PANELS] if steady else ()
-    fits += mixture.comparisons[:MOST_PANELS] if mixture else ()
-    needed(fits or None, "a fitted mixture", "Normalize by steady, with groups.")
+    """The histogram of each contrast's differences, and the part of it that was taken as steady."""
+    if mixture := find_evidence(result, MixtureEvidence):
+        fits: Sequence[Anchoring | GroupMixture] = mixture.comparisons
+        entries = [*_PARTS, ("their sum", INK)]
+        lines = [label for label, _ in entries]
+    else:
+        # Hidden patterns follow the contrasts, and are shown only where there are no contrasts.
+        fits = evidence_of(result, SteadyEvidence, "steady or mixture").anchorings
+        fits = fits[: len(result.design.contrasts) or None]
+        entries, lines = [(result.words("steady genes"), STEADY)], []
+    fits = needed(fits[:MOST_PANELS] or None, "a fitted mixture", "Give group labels.")
     figure, found = panels(len(fits), left=0.4, height=2.3, keyed=True)
-    entries = [(result.words("all genes"), GREY), *_PARTS, ("their sum", INK)]
     for axes, fit in zip(found, fits, strict=True):
         if isinstance(fit, GroupMixture):
             _draw_comparison(axes, fit)
@@ -58,9 +60,7 @@ def difference_mixture(result: Result) -> Figure:
             _draw_anchoring(axes, fit)
         axes.set(title=shorten(fit.name, 38), yticks=[], ylim=(0, None))
         axes.set_xlabel("log2 difference, after normalization")
-    if any(isinstance(fit, Anchoring) and fit.rival for fit in fits):
-        entries.append(("rival peak", PINK))
-    key(figure, entries, lines=[label for label, _ in entries[1:]])
+    key(figure, [(result.words("all genes"), GREY), *entries], lines=lines)
     return figure
 
 
@@ -97,7 +97,8 @@ def missing_information(result: Result) -> Figure:
     return figure
 
 
-def _histogram(axes: Axes, differences: Floats) -> None:
+def _histogram(axes: Axes, differences: Floats) -> Floats:
+    """Draw it as a density, and return its edges."""
     low, high = np.quantile(differences, [0.002, 0.998])
     margin = 0.08 * (high - low) or 1.0
     count = int(np.clip(2 * np.sqrt(len(differences)), 15, 160))
@@ -105,6 +106,7 @@ def _histogram(axes: Axes, differences: Floats) -> None:
     heights = counts / (len(differences) * np.diff(edges))
     bars(axes, edges, heights, FAINT, outline=GREY)
     axes.set_xlim(edges[0], edges[-1])
+    return edges
 
 
 def _draw_parts(axes: Axes, grid: Floats, parts: Floats) -> None:
@@ -120,10 +122,12 @@ def _draw_parts(axes: Axes, grid: Floats, parts: Floats) -> None:
 
 def _draw_anchoring(axes: Axes, fit: Anchoring) -> None:
     differences = fit.difference - fit.curve
-    _histogram(axes, differences[np.isfinite(differences)])
-    _draw_parts(axes, fit.grid, fit.densities)
-    if fit.rival:
-        axes.axvline(fit.rival.shift, color=PINK, ls="--")
+    seen = np.isfinite(differences)
+    edges = _histogram(axes, differences[seen])
+    steady, _ = np.histogram(differences[seen], edges, weights=np.nan_to_num(fit.steady[seen]))
+    bars(axes, edges, steady / (seen.sum() * np.diff(edges)), STEADY)
+    axes.axvline(0, color=INK, lw=0.7)
+    axes.set_ylabel("density")
 
 
 def _draw_comparison(axes: Axes, fit: GroupMixture) -> None:
