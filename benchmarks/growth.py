@@ -21,7 +21,7 @@ import steadynorm as sn
 from benchmarks.chips import LAYOUT, noisy_copies
 from benchmarks.doc_tables import rewrite_table
 from benchmarks.planted import plant, simulated_patients
-from steadynorm.methods.registry import MODULES
+from steadynorm.methods.registry import MODULES, find_method
 
 SIZES = ((20_000, 12), (200_000, 12), (20_000, 120))
 CHIPS = (6, 60)
@@ -111,7 +111,7 @@ def summarizing(data, scratch, summary, count):
 
 def jobs(data, scratch):
     """Each row's work, what prepares its job at a size, and its sizes, from the usual one."""
-    for method in MODULES:
+    for method in (name for name in MODULES if not find_method(name).needs_counts):
         yield f"`{method}`", partial(normalizing, method), SIZES
     for kind in WRITERS:
         # Writing a workbook takes many times as long as reading it.

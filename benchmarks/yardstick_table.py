@@ -12,7 +12,9 @@ import numpy as np
 
 import steadynorm as sn
 from benchmarks.doc_tables import rewrite_table
-from steadynorm.methods.registry import MODULES
+from steadynorm.methods.registry import MODULES, find_method
+
+METHODS = [name for name in MODULES if not find_method(name).needs_counts]
 
 ROOT = Path(__file__).resolve().parents[1]
 CONTROL_GENES = 100
@@ -31,14 +33,14 @@ def error(yardstick, experiment, method):
 
 def table_row(yardstick, experiments):
     errors = {}
-    for method in MODULES:
+    for method in METHODS:
         try:
             errors[method] = round(np.mean([error(yardstick, e, method) for e in experiments]), 3)
         except sn.FitError as refusal:
             print(f"{method}: {refusal}", file=sys.stderr)
     least = min(errors.values())
     cells = {m: f"**{e:.3f}**" if e == least else f"{e:.3f}" for m, e in errors.items()}
-    return [cells.get(method, "refused") for method in MODULES]
+    return [cells.get(method, "refused") for method in METHODS]
 
 
 def main():
@@ -55,7 +57,7 @@ def main():
         experiments = [yardstick.build(scenario, background, seed) for seed in range(options.seeds)]
         rows.append([f"`{name}`", *table_row(yardstick, experiments)])
         print(*rows[-1], flush=True)
-    header = ["Scenario", *(f"`{method}`" for method in MODULES)]
+    header = ["Scenario", *(f"`{method}`" for method in METHODS)]
     rewrite_table("methods.md", "yardstick", header, rows)
 
 

@@ -115,6 +115,11 @@ def _method_runner(
             "There is only one array, and so nothing to normalize it against.",
             "Give the whole study, or place it on a finished one with `steadynorm apply`.",
         )
+    if method.needs_counts and not assay.counts:
+        raise InputError(
+            f"The method {name!r} is for read counts, and these values are not taken as counts.",
+            "Give the raw counts (with --scale counts, if need be), or use --method median.",
+        )
     refuse_unknown(request.options, [*own, *assay.options], name)
     options = typed_options(method.fit, own, request.options)
 

@@ -53,7 +53,7 @@ def test_each_kind_of_table_gets_every_score(kind):
     table = comparison.methods.drop("problem")
     assert len(table.drop_nulls()) == 4
     error = dict(table.select("method", "stress_error").iter_rows())
-    assert error["steady"] < error["quantile"] / 2
+    assert error["steady"] < error["tmm" if kind == "counts" else "quantile"] / 2
 
 
 def test_one_array_against_one_has_a_verdict_and_copies_only():

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 
 import steadynorm as sn
 from steadynorm.engine.engine import Engine
-from steadynorm.methods.registry import MODULES
-from tests.support.new_arrays import chip_study, needs, split_study
+from tests.support.new_arrays import GENERAL, chip_study, needs, split_study
+from tests.support.read_counts import simulate
 
 GENES, PROBES = split_study(genes=400, arrays=8), split_study(genes=120, probes=4, arrays=8)
 GAPS = GENES.old.mask(np.random.default_rng(0).random(GENES.old.shape) < 0.02)
@@ -45,9 +45,15 @@ def check_agreement(cluster, monkeypatch):
     return check
 
 
-@pytest.mark.parametrize("method", MODULES)
+@pytest.mark.parametrize("method", GENERAL)
 def test_a_table_with_gaps(check_agreement, method):
     check_agreement(GAPS, groups=GENES.groups, method=method, **needs(method, GENES))
+
+
+@pytest.mark.parametrize("method", ["tmm", "median-ratio"])
+def test_counts(check_agreement, method):
+    counts, groups = simulate([1, 2, 0.5, 1, 0.2, 1], genes=400)
+    check_agreement(counts, groups=groups, method=method)
 
 
 @pytest.mark.parametrize("method", ["mixture", "inr"])

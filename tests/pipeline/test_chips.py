@@ -9,8 +9,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import steadynorm as sn
-from steadynorm.methods.registry import MODULES
 from tests.support import chip_files as files
+from tests.support.new_arrays import GENERAL
 
 ORACLE = Path(__file__).parents[1] / "oracles/affy"
 SUMMARIES = ["rma", "mas5", "mbei"]
@@ -74,7 +74,7 @@ def test_the_default_keeps_a_lopsided_change_that_rma_flattens(lopsided):
 
 
 @pytest.mark.parametrize("summary", SUMMARIES)
-@pytest.mark.parametrize("method", MODULES)
+@pytest.mark.parametrize("method", GENERAL)
 def test_every_method_with_every_summary_takes_out_the_gains(quiet, method, summary):
     controls = quiet.ids[::2] if method == "control-median" else None
     result = sn.normalize(

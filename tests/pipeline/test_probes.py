@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import steadynorm as sn
-from steadynorm.methods.registry import MODULES
+from tests.support.new_arrays import GENERAL
 
 RANDOM = np.random.default_rng(0)
 CODES = np.repeat(np.arange(300), RANDOM.integers(1, 9, 300))
@@ -19,7 +19,7 @@ def centred(values):
     return values - np.nanmean(values, axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize("method", sorted(set(MODULES) - {"none"}))
+@pytest.mark.parametrize("method", sorted(set(GENERAL) - {"none"}))
 def test_every_method_takes_probes_with_gaps(method):
     controls = CODES < 200 if method == "control-median" else None
     result = sn.normalize(

@@ -10,7 +10,8 @@ from steadynorm.core.study import ChipStudy
 from steadynorm.methods.registry import MODULES, find_method
 from tests.support.chip_files import make_images, make_layout
 
-FREEZABLE = [name for name in MODULES if find_method(name).place]
+GENERAL = [name for name in MODULES if not find_method(name).needs_counts]
+FREEZABLE = [name for name in GENERAL if find_method(name).place]
 
 
 def split_study(genes=600, probes=1, arrays=12, new=4, seed=0):

@@ -60,6 +60,7 @@ class Assay(ABC):
     words = Words()
     usual_method = "quantile"  # what the field would have used
     bend = 1.0  # see `Task.bend`
+    counts = False  # the method is given log2((count + 0.5) / (total + 1) x 1e6)
     raw = False  # the scanner's own values, which nothing can have normalized
     options: Sequence[str] = ()  # its own keywords of `normalize`
     letters: ClassVar[Mapping[str, str]] = {}  # for those of `Normalized.tables` that hold codes

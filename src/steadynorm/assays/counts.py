@@ -1,18 +1,21 @@
-"""RNA-seq counts: which genes have enough reads to keep, and enough to anchor on."""
+"""Read counts: one size factor per sample, and precision weights from the mean-variance trend."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steadynorm.assays.assay import Request
+from steadynorm.assays.assay import Request, RunMethod
 from steadynorm.assays.intensities import Intensities, LogTable, log2_matrix, weakest
-from steadynorm.assays.scale import Survey, describe_conversion
+from steadynorm.assays.scale import describe_conversion
 from steadynorm.core.design import Design
-from steadynorm.core.names import counted
+from steadynorm.core.names import Words, counted
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.study import Study
-from steadynorm.core.types import Floats, Ints
+from steadynorm.core.types import Bools, Floats
 from steadynorm.io.spelling import counts_leftover_reads
+from steadynorm.stats.size_factors import FEWEST_GENES
+from steadynorm.stats.voom import precision_weights
 
 _TYPICAL_READS = 10  # what a kept gene reaches at the median depth
 _SHALLOW_READS = 3  # and in the shallowest group, below which log counts depend on depth
@@ -20,80 +23,104 @@ ANCHOR_READS = 20
 
 
 class Counts(Intensities):
+    words = Words(array="sample")
+    usual_method = "tmm"
     bend = 0.0
+    counts = True
 
     def recognises(self, request: Request) -> bool:
         return request.conversion.scale == "counts"
 
     def prepare(self, request: Request) -> LogTable:
-        survey, conversion = request.survey, request.conversion
-        if survey.study.genes is not None:
-            raise survey.error("Counts cannot be summarized as probes.", "Add them up per gene.")
-        rows, shallow_reads, libraries, note = _filter(survey, request.design)
-        kept = survey.study.values[rows]
-        return LogTable(
-            matrix=log2_matrix(kept, conversion, request.engine),
-            conversion=conversion,
-            notes=[*describe_conversion(survey, conversion), note],
-            unreliable=weakest(shallow_reads, ANCHOR_READS),
-            rows=rows,
-            array_facts={"library_size": libraries, "kept_reads": np.nansum(kept, axis=0)},
-        )
+        genes = np.array([not counts_leftover_reads(name) for name in request.study.ids])
+        return log_counts(request, genes)
+
+    def normalize(self, request: Request, run_method: RunMethod) -> Normalized:
+        data, design = super().normalize(request, run_method), request.design
+        one_read = 1e6 / (data.array_facts["kept_reads"] + 1)
+        weights = precision_weights(data.matrix, data.before, design.matrix, one_read)
+        return replace(data, weights=weights)
 
     def preparation(self, study: Study, data: Normalized) -> list[str]:
         kept = counted(len(data.ids), self.words.gene)
-        return [f"Counts of the {kept} with enough reads were taken as log2 counts per million."]
+        return [
+            f"Counts of the {kept} with enough reads were taken as log2 counts per million, and "
+            "given precision weights from their mean-variance trend (Law et al. 2014)."
+        ]
 
     def floor(self, data: Normalized) -> None:
-        """A count of zero is a measurement, whose noise the trend describes."""
-
-    def has_trend(self, data: Normalized) -> bool:
-        return True
+        """A count of zero is a measurement, whose noise the weights describe."""
 
     def sample_columns(self, data: Normalized, offsets: Floats) -> Mapping[str, Floats]:
         """Size factors, from the offsets in log2 counts per million of the kept reads."""
-        libraries = data.array_facts["library_size"]
-        effect = offsets + np.log2(data.array_facts["kept_reads"])
-        composition = effect - np.log2(libraries)
+        facts = dict(data.array_facts)
+        effect = offsets + np.log2(facts.pop("kept_reads") + 1)
+        composition = effect - np.log2(facts["library_size"])
         return {
             "offset": effect - effect.mean(),
             "size_factor": np.exp2(effect - effect.mean()),
-            "library_size": libraries,
+            "library_size": facts.pop("library_size"),
             "norm_factor": np.exp2(composition - composition.mean()),
+            **facts,
         }
 
 
-def _filter(survey: Survey, design: Design) -> tuple[Ints, Floats, Floats, str]:
-    """Keep genes that enough arrays express. Which arrays those are plays no part.
-
-    Gives the rows kept, their expected counts in the shallowest group, the libraries and a note.
-    """
+def log_counts(request: Request, genes: Bools, background: float = 0) -> LogTable:
+    """Those of the rows `genes` that have enough reads, and more than a `background` of counts."""
+    survey, conversion = request.survey, request.conversion
     counts = np.nan_to_num(survey.study.values) if survey.has_gaps else survey.study.values
-    is_gene = np.array([not counts_leftover_reads(name) for name in survey.study.ids])
-    libraries = counts.sum(axis=0, where=is_gene[:, None])
+    libraries = counts.sum(axis=0, where=genes[:, None])
     survey.refuse_arrays(libraries == 0, "have no reads")
-    if design.groups is None:
-        shallow, arrays = (
-            np.quantile(libraries, 0.25),
-            max(min(2, len(libraries)), 0.1 * len(libraries)),
-        )
-    else:
-        shallow = min(np.median(libraries[design.groups == g]) for g in range(len(design.levels)))
-        arrays = np.bincount(design.groups).min()
-    needed = int(min(arrays, 10 + 0.7 * (arrays - 10)))
-    share = max(_TYPICAL_READS / np.median(libraries), _SHALLOW_READS / shallow)
-    rows = np.flatnonzero(is_gene & ((counts >= share * libraries).sum(axis=1) >= needed))
-    rule = f"reach {share * 1e6:.3g} counts per million in at least {needed} of the arrays"
-    if len(rows) < 2:
+    depth = judge_depth(survey.study.values, libraries, request.design, background)
+    rows = np.flatnonzero(genes & depth.enough)
+    rule = f"reach {depth.share * 1e6:,.3g} counts per million in at least {depth.samples} samples"
+    if len(rows) < FEWEST_GENES:
         raise survey.error(
             f"Too few genes have enough reads: {len(rows)} {rule}.",
             "Leave out nearly empty libraries with --exclude, or give another --scale.",
         )
+    kept = survey.study.values[rows]
+    kept_reads = np.nansum(kept, axis=0)
+    survey.refuse_arrays(kept_reads == 0, "have no reads in any gene that the others express")
     note = (
         f"Of {len(counts):,} rows, the {len(rows):,} genes that {rule} were kept, "
         "as log2 counts per million."
     )
-    return rows, (counts @ (shallow / libraries))[rows] / len(libraries), libraries, note
+    return LogTable(
+        matrix=log2_matrix(kept, conversion, request.engine),
+        conversion=conversion,
+        notes=[*describe_conversion(survey, conversion), note],
+        unreliable=weakest(depth.shallow_reads[rows], ANCHOR_READS + 2 * background),
+        rows=rows,
+        array_facts={"library_size": libraries, "kept_reads": kept_reads},
+    )
+
+
+@dataclass(frozen=True)
+class Depth:
+    """A gene has enough reads if it reaches `share` of the library in so many `samples`."""
+
+    share: float
+    samples: int
+    enough: Bools
+    shallow_reads: Floats  # each gene's expected count in the shallowest group
+
+
+def judge_depth(counts: Floats, libraries: Floats, design: Design, background: float = 0) -> Depth:
+    """Which samples express a gene plays no part, so the choice cannot favour a difference."""
+    if design.groups is None:
+        shallow, size = np.quantile(libraries, 0.25), max(2, 0.1 * len(libraries))
+    else:
+        shallow = min(np.median(libraries[member > 0]) for member in design.members.T)
+        size = np.bincount(design.groups).min()
+    samples = int(min(size, 10 + 0.7 * (size - 10), len(libraries)))
+    share = max(_TYPICAL_READS / np.median(libraries), max(_SHALLOW_READS, background) / shallow)
+    reached = np.count_nonzero(counts >= share * libraries, axis=1)
+    seen = len(libraries) - np.count_nonzero(np.isnan(counts), axis=1)
+    # A gene with gaps needs the same share of the samples that it has.
+    enough = (reached * len(libraries) >= samples * seen) & (reached > 0)
+    expected = np.nansum(counts * (shallow / libraries), axis=1) / np.maximum(seen, 1)
+    return Depth(float(share), samples, enough, expected)
 
 
 ASSAY = Counts()

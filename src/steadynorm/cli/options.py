@@ -98,7 +98,7 @@ Method = Annotated[
         "--method",
         "NAME",
         "steady, mixture, inr, ir, lr, loess, cyclic-loess, svr, quantile, median, "
-        "control-median, mas5-scale or none.",
+        "control-median, tmm, median-ratio, mas5-scale or none.",
     ),
 ]
 Baseline = Annotated[

@@ -198,7 +198,11 @@ def choose_methods(asked: Sequence[str], source: Result) -> list[str]:
     """In the registry's order, so that tables look alike however the methods were named."""
     facts = source.design, source.data.controls is not None, source.data.summary
     chosen = asked or [
-        name for name in MODULES if (method := find_method(name)).suits(*facts) and method.quick
+        name
+        for name in MODULES
+        if (method := find_method(name)).suits(*facts)
+        and method.quick
+        and (source.assay.counts or not method.needs_counts)
     ]
     always = DEFAULT_METHOD, source.assay.usual_method, NO_METHOD
     return [name for name in MODULES if name in chosen or name in always]

@@ -67,6 +67,7 @@ class Method:
     level: Literal["probes", "genes", "both"] = "probes"
     uses_labels: bool = False
     uses_controls: bool = False
+    needs_counts: bool = False  # takes only log2 counts per million: see `Assay.counts`
     quick: bool = True  # fast enough to be among `compare`'s defaults, where it `suits`
     suits: Callable[[Design, bool, str | None], bool] = lambda design, controls, summary: True
     alone: Literal["never", "raw", "always"] = "never"  # on which input one array is enough

@@ -24,6 +24,8 @@ MODULES = {
     "quantile": "quantile",
     "median": "median",
     "control-median": "control_median",
+    "tmm": "tmm",
+    "median-ratio": "median_ratio",
     "mas5-scale": "mas5_scale",
     "none": "none",
 }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from steadynorm.report.checks import Verdict
 from steadynorm.report.checks.confounding import check_confounding
+from steadynorm.report.checks.depth import check_depth, check_depth_by_group
 from steadynorm.report.checks.labels import check_labels
 from steadynorm.report.checks.neighbours import check_duplicates, check_outliers
 from steadynorm.report.checks.signal import (
@@ -27,6 +28,8 @@ def check_quality(result: Result) -> Sequence[Verdict]:
         check_prior_normalization,
         check_centring,
     ]
+    if {"library_size", "estimated_reads"} & result.data.array_facts.keys():
+        checks += [check_depth, check_depth_by_group]
     if "saturated_share" in result.data.array_facts:
         checks += [check_saturation, check_percent_present]
     return tuple(check(result) for check in checks)
