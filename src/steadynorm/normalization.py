@@ -1,5 +1,6 @@
 """Normalize a matrix or a study."""
 
+from dataclasses import replace
 from typing import Any, get_args
 
 from steadynorm.assays.assay import Assay, Request, RunMethod
@@ -10,7 +11,8 @@ from steadynorm.core.matrix import Matrix
 from steadynorm.core.progress import stage
 from steadynorm.core.types import Expectation, Ints
 from steadynorm.design.labels import control_mask, with_genes
-from steadynorm.design.terms import build_design
+from steadynorm.design.replicates import evident_subjects
+from steadynorm.design.terms import build_design, declared_independent
 from steadynorm.engine.engine import Engine
 from steadynorm.io.frames import as_study
 from steadynorm.methods.registry import (
@@ -39,6 +41,7 @@ def normalize(
     genes: Any = None,
     expect: Expectation | None = None,
     summary: str | None = None,
+    by_gene: bool = False,
     threads: int | None = None,
     memory: int | str | None = None,
     scheduler: str | None = None,
@@ -48,14 +51,19 @@ def normalize(
 
     matrix: genes x arrays, as a numpy array or a pandas or polars frame; or a study from `read`.
     groups, pairs, batches: one label per array, or the name of a column of the study's sheet.
-        A pandas Series or a mapping is matched to the arrays by name.
+        A pandas Series or a mapping is matched to the arrays by name. Several columns of groups
+        are crossed, and several of batches are all adjusted for. Pairs may be subjects within
+        groups; False says that the arrays are independent, whatever the sheet suggests.
     covariates: names of the sheet's columns, or a mapping or frame of values.
-    reference: the group that the others are compared with. It never changes a normalized value.
-    contrasts: "A:B" for A minus B, or a numeric covariate's name; or a list of those.
+    reference: the group that the others are compared with, or a level of each column of groups.
+        It never changes a normalized value.
+    contrasts: a sum of groups such as "b - a" or "(d - c) - (b - a)", "A:B" for A minus B, or a
+        numeric covariate's name; or a list of those.
     scale: "auto", "log2", "linear" or "counts".
     zeros: "auto", "gaps" (not detected) or "values" (measured).
     controls: ids of rows known not to change, a boolean mask, or "flagged".
     genes: each row's gene, where the rows are probes; `summary` says how they are combined.
+    by_gene: keep one row for each gene symbol, the brightest.
     expect: "up" or "down": which way most changes go, where the data cannot say.
     options: the method's own.
 
@@ -85,14 +93,23 @@ def normalize(
         scale=scale,
         zeros=zeros,
         summary=summary,
+        by_gene=by_gene,
         controls=mask,
         options=options,
     )
     assay_name = choose_assay(request)
     assay = find_assay(assay_name)
     data = assay.normalize(request, _method_runner(method, request, assay, expect))
+    if not declared_independent(study, pairs) and (
+        found := evident_subjects(study, design, data.matrix)
+    ):
+        # The method, too, must not count replicates as independent.
+        design, request = found, replace(request, design=found)
+        data = assay.normalize(request, _method_runner(method, request, assay, expect))
     fit_notes = [note for step in data.stages for note in step.fit.notes]
     notes = [*study.notes, *data.notes, *design.notes, *control_notes, *fit_notes]
+    choices = {"expect": expect, "scale": scale, "zeros": zeros}
+    given = {name: choice for name, choice in choices.items() if choice not in (None, "auto")}
     return Result(
         study=study,
         design=design,
@@ -101,6 +118,7 @@ def normalize(
         data=data,
         notes=list(dict.fromkeys(notes)),
         restore=restore,
+        settings={**given, **options},
     )
 
 

@@ -39,6 +39,7 @@ class Result:
     data: Normalized
     notes: Sequence[str]  # every guess made, and anything odd, as sentences
     restore: Restore  # gives a matrix the kind that the input had
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the options of method and assay
     test_options: Mapping[str, Any] = field(default_factory=dict)  # the fields of `TestOptions`
 
     @property
@@ -76,6 +77,9 @@ class Result:
         # Copied only where it is the caller's own matrix, as it is without normalization.
         if np.may_share_memory(values, getattr(self.study, "values", ())):
             values = values.copy()
+        return self._restored(values)
+
+    def _restored(self, values: Floats) -> Any:
         values.flags.writeable = True
         return self.restore(values, None if self.data.ids is self.study.ids else self.data.ids)
 
@@ -88,7 +92,28 @@ class Result:
     def analysis(self) -> "Analysis":
         from steadynorm.analysis.tests import Analysis, TestOptions
 
-        return Analysis(self.data, self.design, self.assay, TestOptions(**self.test_options))
+        options = TestOptions(**self.test_options)
+        flags = self.assay.control_probes(self.study, self.data)
+        return Analysis(self.data, self.design, self.assay, options, flags if flags.any() else None)
+
+    @cached_property
+    def adjusted(self) -> Any:
+        """`values` without the batches' effects, for plots and clustering; None without batches."""
+        from steadynorm.analysis.means import without_batches
+
+        matrix = without_batches(self.data.matrix, self.design)
+        return None if matrix is None else self._restored(matrix.to_numpy())
+
+    def gene_sets(self, sets: Any) -> "pl.DataFrame":
+        """The rank-based test of each set in each contrast, as in gene_sets.tsv.
+
+        `sets` are one or more GMT files, or a mapping of each set's name to its genes.
+        """
+        from steadynorm.analysis.gene_sets import rank_sets
+        from steadynorm.analysis.set_members import match_sets, read_sets
+
+        _require_contrasts(self)
+        return rank_sets(self.analysis, match_sets(read_sets(sets), self.data.ids, self.annotation))
 
     @cached_property
     def usual(self) -> "UnderUsual | None":
@@ -105,7 +130,9 @@ class Result:
     @cached_property
     def genes(self) -> "pl.DataFrame":
         """One row per row of `values`: id, mean, steady_probability, ..."""
-        data = self.data
+        from steadynorm.analysis.means import group_means
+
+        data, means = self.data, group_means(self.data.matrix, self.design)
         columns: dict[str, Any] = {
             "id": data.ids,
             "mean": self.analysis.levels,
@@ -115,19 +142,22 @@ class Result:
         }
         if data.controls is not None:
             columns["control"] = data.controls.astype(np.int8)
+        columns |= {f"mean_{level}": column for level, column in means.items()}
         return _table(columns, self.annotation)
 
     @cached_property
     def arrays(self) -> "pl.DataFrame":
         """One row per array: sample, offset, offset_se, ..."""
         data, design, offsets = self.data, self.design, _offsets(self.data)
-        labelled = [term for term in design.terms if term.labels and term.role != "covariate"]
+        groups = next((term.labels for term in design.terms if term.role == "group"), None)
+        further: dict[str, Any] = {"group": groups, "pair": design.pairs, "batch": design.batches}
+        further["weight"] = self.analysis.sample_weights
         columns = {
             "sample": design.samples,
             "offset": offsets,
             "offset_se": _or_blank(data.stages[-1].fit.offset_errors, len(offsets)),
             **self.assay.sample_columns(data, offsets),
-            **{str(term.role): term.labels for term in labelled},
+            **{name: cells for name, cells in further.items() if cells is not None},
         }
         return _table(columns, {})
 
@@ -185,18 +215,22 @@ def differential(
     import polars as pl
 
     options = {"test": test, "trend": trend, "min_fold": min_fold, "sample_weights": sample_weights}
+    _require_contrasts(result)
     changes = result.with_tests(**options).analysis.changes
-    if not changes:
-        raise InputError(
-            "There is nothing to test: the study was normalized without groups.",
-            "Give normalize() groups, or a numeric covariate as its contrast.",
-        )
     genes = _table({"id": result.data.ids}, {})["id"]
     about = _table({}, result.annotation).to_dict()
     return pl.concat(
         _table({"id": genes, "contrast": pl.lit(each.name), **each.columns}, about)
         for each in changes
     )
+
+
+def _require_contrasts(result: Result) -> None:
+    if not result.design.contrasts:
+        raise InputError(
+            "There is nothing to test: the study was normalized without groups.",
+            "Give normalize() groups, or a numeric covariate as its contrast.",
+        )
 
 
 def _table(columns: Mapping[str, Any], annotation: Mapping[str, Any]) -> "pl.DataFrame":

@@ -85,7 +85,7 @@ def test_without_groups_there_are_no_tests(study):
 
 def test_three_groups_have_an_f_test_and_the_contrasts_asked_for():
     contrasts = ["--contrast", "x:z", "--contrast", "age", "--test", "student"]
-    invoke(*GROUPED, "--group", "site", "--exclude", "s7", *contrasts)
+    invoke(*GROUPED[:-1], "site", "--exclude", "s7", *contrasts)
     assert written("differential")["contrast"].to_list() == ["x - z"] * 800 + ["age"] * 800
     assert set(written("differential")["df"]) == {7 - 4}
     assert (written("genes")["f_fdr"][:200] < 0.05).mean() > 0.7

@@ -89,10 +89,9 @@ def test_a_batch_that_the_pairs_cover_is_left_out():
     assert mentions(design, "The batch 'batches' adds nothing")
 
 
-def test_subjects_nested_in_groups_allow_only_contrasts_within_them():
+def test_subjects_nested_in_groups_are_pairs_for_contrasts_within_them():
     groups, pairs = ["ill 0", "ill 1"] * 3 + ["well 0", "well 1"] * 3, np.repeat(range(6), 2)
-    with pytest.raises(sn.InputError, match=r"'well 0 - ill 0' cannot be .* --contrast"):
-        design_of(groups, pairs=pairs)
+    assert design_of(groups, pairs=pairs).subjects.tolist() == pairs.tolist()
     values = noise(40, 12)
     result = unnormalized(values, groups, pairs=pairs, contrasts="well 1:well 0")
     expected = (values[:, 7::2] - values[:, 6::2]).mean(axis=1)
@@ -112,7 +111,7 @@ def test_a_formats_own_pairs_are_used_where_they_span_groups():
     [
         ({"batches": [1, 1, 1, 2, 2, 2]}, "confounded with the batch"),
         ({"batches": [1, 1, 2, 3, 3, 4]}, "confounded with the batch"),
-        ({"pairs": [1, 1, 2, 3, 3, 4]}, "no pair in 'pairs' has arrays in both groups"),
+        ({"pairs": [1, 1, 1, 2, 2, 2]}, "confounded with a single pair.*groups are 'a', 'b'"),
         ({"covariates": {"dose": [0, 0, 0, 5, 5, 5]}}, "confounded with the covariate 'dose'"),
         ({"covariates": {"u": [1, 2, 3, 1, 2, 3], "v": [1, 2, 3, 2, 3, 4]}}, "together with"),
         ({"covariates": {"age": [3] * 6}, "contrasts": "age"}, "does not vary"),
@@ -127,7 +126,7 @@ def test_a_formats_own_pairs_are_used_where_they_span_groups():
         ({"reference": "c"}, "no group 'c'. Choose from: 'a', 'b'"),
         ({"contrasts": "a:c"}, "no group 'c'"),
         ({"contrasts": "a:a"}, "with itself"),
-        ({"contrasts": "a"}, "Write A:B"),
+        ({"contrasts": "a"}, "add up to 1, not to 0"),
     ],
 )
 def test_impossible_designs_are_refused_in_plain_words(options, message):

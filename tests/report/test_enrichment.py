@@ -7,6 +7,7 @@ from scipy.stats import fisher_exact
 
 import steadynorm as sn
 from steadynorm.analysis.gene_sets import enrich
+from steadynorm.analysis.set_members import match_sets
 from steadynorm.analysis.tests import Changes
 from steadynorm.io.gene_lists import GeneSet
 from steadynorm.pipeline.simulation import write_simulation
@@ -26,7 +27,7 @@ def tested():
 
 
 def scored(result, table, sets):
-    return enrich(Changes.from_table(table), result.data.ids, result.annotation, sets)
+    return enrich(Changes.from_table(table), match_sets(sets, result.data.ids, result.annotation))
 
 
 def up(table, name):

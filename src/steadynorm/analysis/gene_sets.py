@@ -1,121 +1,124 @@
-"""Which gene sets are over-represented among the changed genes (EASE; Hosack et al. 2003)."""
+"""Two tests of gene sets: on the ranks of all genes, and on the lists of changed ones."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy.special import gammaln
 
-from steadynorm.analysis.tests import Changes
-from steadynorm.core.errors import InputError
-from steadynorm.core.names import listed
-from steadynorm.core.study import Columns
-from steadynorm.core.types import Floats, Ints
-from steadynorm.io.gene_lists import GeneSet
-from steadynorm.stats.changes import benjamini_hochberg
+from steadynorm.analysis.set_members import SetMembers
+from steadynorm.analysis.tests import Analysis, Changes
+from steadynorm.core.types import Bools, Floats, Ints
+from steadynorm.stats.changes import Block, Measurements, benjamini_hochberg
+from steadynorm.stats.moderation import CONSTANT
+from steadynorm.stats.rank_sets import USUAL_CORRELATION, mean_correlations, rank_sums
 
-_COUNTS = ("hits", "set_size", "list_size", "measured")
+_SAMPLES_AT_ONCE = 64
 
 
-def enrich(
-    tests: Sequence[Changes], ids: Sequence[str], annotation: Columns, sets: Sequence[GeneSet]
-) -> pl.DataFrame:
-    """EASE scores of every set, for each contrast's genes up and genes down at 5% FDR.
+def rank_sets(analysis: Analysis, members: SetMembers) -> pl.DataFrame:
+    """For each contrast and set: whether its genes' t ranks above or below the other genes'.
 
-    A set may name genes by id, symbol or Entrez id. Rows that share a name count as one gene,
-    which is changed if any of them is. The background is the genes that were tested.
+    This is the rank-based form of camera (Wu and Smyth 2012). `p_value` takes the usual
+    correlation within a set, and `strict_p_value` the set's own, from the residuals.
     """
-    names = _gene_names(ids, annotation)
-    members = _members(sets, names)
-    if members.is_empty():
-        raise InputError(
-            f"No gene set names a gene of this study. The sets have {_examples(sets[0].genes)}; "
-            f"the study has {_examples(ids)}.",
-            "Give --annotation with gene symbols, or sets that use the study's ids.",
+    correlations, residual_df = _correlations(analysis.measurements, members.rows)
+    names, parts = _names(members), []
+    for changes in analysis.changes:
+        ranks = rank_sums(members.rows, changes.log2_fold_change / changes.standard_error)
+        usual = ranks.p_values(USUAL_CORRELATION)
+        strict = ranks.p_values(correlations, min(residual_df, changes.tested - 2))
+        columns = {
+            "direction": np.where(ranks.excess > 0, "up", "down"),
+            "set_size": ranks.sizes.astype(np.int64),
+            "auc": ranks.auc,
+            "p_value": usual,
+            "fdr": benjamini_hochberg(usual),
+            "correlation": correlations,
+            "strict_p_value": strict,
+            "strict_fdr": benjamini_hochberg(strict),
+        }
+        table = names.select(
+            pl.lit(changes.name).alias("contrast"),
+            "gene_set",
+            *(pl.Series(*column, nan_to_null=True) for column in columns.items()),
+            "description",
         )
-    parts = [part for changes in tests for part in _score(changes, names, members)]
+        parts.append(table.filter(ranks.sizes > 0).sort("p_value", "gene_set", nulls_last=True))
     return pl.concat(parts)
 
 
-def _examples(genes: Sequence[str]) -> str:
-    return f"names like {listed(genes[:3])}"
+def _correlations(data: Measurements, rows: Any) -> tuple[Floats, float]:
+    """Each set's mean correlation between its genes' residuals, and their degrees of freedom."""
+    model = data.model()
+
+    def unit_residuals(block: Block) -> Floats:
+        residuals = model.fit(block.values, block.weights).residuals
+        weights = model.sample_weights * (1 if block.weights is None else block.weights)
+        scaled = np.nan_to_num(residuals * np.sqrt(weights))
+        squares = np.einsum("ij,ij->i", scaled, scaled)
+        return np.asarray(scaled / np.sqrt(np.where(squares > CONSTANT, squares, np.inf))[:, None])
+
+    def squared_sums(_: slice, part: Floats) -> Floats:
+        pieces = np.array_split(part, part.shape[1] // _SAMPLES_AT_ONCE + 1, axis=1)
+        together = sum(((rows @ piece) ** 2).sum(axis=1) for piece in pieces)
+        return np.array([together, rows @ np.einsum("ij,ij->i", part, part)])
+
+    together, sizes = data.transform_genes(unit_residuals).sum_over_arrays(squared_sums)
+    df = model.complete.df[0]
+    if model.subjects is not None:
+        df = min(df, model.members.shape[0] - 1)
+    return mean_correlations(together, sizes.round()), float(df)
 
 
-def _gene_names(ids: Sequence[str], annotation: Columns) -> pl.DataFrame:
-    """Every name of every row: row, kind (the column it is from), name, and key to match by."""
-    columns: dict[str, Sequence[str | None]] = {"id": ids}
-    for column in annotation:
-        if column == "symbol" or "entrez" in column.lower():
-            columns[column] = annotation[column]
-    frames = [
-        pl.DataFrame({"name": pl.Series(list(cells), dtype=pl.String)})
-        .with_row_index("row")
-        .with_columns(kind=pl.lit(kind))
-        for kind, cells in enumerate(columns.values())
-    ]
-    return (
-        pl.concat(frames)
-        .with_columns(pl.col("name").str.split(" /// "))
-        .explode("name")
-        .drop_nulls()
-        .with_columns(key=pl.col("name").str.to_uppercase())
-    )
+def enrich(tests: Sequence[Changes], members: SetMembers) -> pl.DataFrame:
+    """EASE scores of every set, for each contrast's genes up and genes down at 5% FDR.
+
+    Rows that share a name count as one gene, which is changed if any of them is. The background
+    is the genes that were tested.
+    """
+    return pl.concat(part for changes in tests for part in _score(changes, members))
 
 
-def _members(sets: Sequence[GeneSet], names: pl.DataFrame) -> pl.DataFrame:
-    """Each set's genes, under the kind of name that finds most of them."""
-    frame = pl.DataFrame(
-        {
-            "gene_set": [found.name for found in sets],
-            "description": [found.description for found in sets],
-        }
-    )
-    return (
-        frame[np.repeat(np.arange(len(sets)), [len(found.genes) for found in sets])]
-        .with_columns(key=pl.Series([g for found in sets for g in found.genes]).str.to_uppercase())
-        .unique(["gene_set", "key"])
-        .join(names.select("kind", "key").unique(), on="key")
-        .with_columns(found=pl.len().over("gene_set", "kind"))
-        .filter(pl.col("found") == pl.col("found").max().over("gene_set"))
-        .filter(pl.col("kind") == pl.col("kind").min().over("gene_set"))
-    )
+def _score(changes: Changes, members: SetMembers) -> Iterator[pl.DataFrame]:
+    def of_genes(rows: Bools) -> tuple[Bools, Ints, Ints]:
+        """The genes that have one of `rows`; how many of them each set has, and its kind has."""
+        genes = members.gene_rows @ rows.astype(float) > 0
+        in_kind = np.bincount(members.gene_kinds, genes)[members.kinds]
+        return genes, (members.genes @ genes.astype(float)).astype(int), in_kind.astype(int)
 
-
-def _score(changes: Changes, names: pl.DataFrame, members: pl.DataFrame) -> Iterable[pl.DataFrame]:
-    rows = names["row"].to_numpy()
+    _, set_size, measured = of_genes(np.isfinite(changes.p_value))
+    names, present = _names(members), set_size > 0
     for direction, changed in (("up", changes.up), ("down", changes.down)):
-        genes = (
-            names.with_columns(hit=changed[rows])
-            .filter(np.isfinite(changes.p_value[rows]))
-            .group_by("kind", "key")
-            .agg(pl.col("name").min(), pl.col("hit").any())
-            .with_columns(
-                list_size=pl.col("hit").sum().over("kind"), measured=pl.len().over("kind")
-            )
-        )
-        table = (
-            members.join(genes, on=["kind", "key"])
-            .group_by("gene_set", "description", "list_size", "measured")
-            .agg(
-                hits=pl.col("hit").sum(),
-                set_size=pl.len(),
-                genes=pl.col("name").filter("hit").sort().str.join(", "),
-            )
-        )
-        counts = [table[name].cast(pl.Int64).to_numpy() for name in _COUNTS]
-        hits, set_size, list_size, measured = counts
-        p_values = ease_scores(hits, set_size, list_size, measured)
-        yield table.select(
+        genes, hits, list_size = of_genes(changed)
+        counts = {"hits": hits, "set_size": set_size, "list_size": list_size, "measured": measured}
+        p_values = np.where(present, ease_scores(*counts.values()), np.nan)
+        table = names.select(
             pl.lit(changes.name).alias("contrast"),
             pl.lit(direction).alias("direction"),
             "gene_set",
-            *_COUNTS,
+            **counts,
             fold_enrichment=hits * measured / np.maximum(set_size * list_size, 1),
             p_value=p_values,
             fdr=benjamini_hochberg(p_values),
             description="description",
-            genes="genes",
-        ).sort("p_value", "gene_set")
+            genes=_hit_names(members, genes, hits),
+        )
+        yield table.filter(present).sort("p_value", "gene_set")
+
+
+def _hit_names(members: SetMembers, genes: Bools, hits: Ints) -> pl.Series:
+    found = members.genes.indices[genes[members.genes.indices]]
+    names = np.array(members.gene_names, dtype=object)[found].tolist()
+    ends = hits.cumsum().tolist()
+    lists = (names[end - count : end] for end, count in zip(ends, hits.tolist(), strict=True))
+    return pl.Series([*map(", ".join, lists)], dtype=pl.String)
+
+
+def _names(members: SetMembers) -> pl.DataFrame:
+    rows = [(each.name, each.description) for each in members.sets]
+    return pl.DataFrame(rows, schema=["gene_set", "description"], orient="row")
 
 
 def ease_scores(hits: Ints, set_sizes: Ints, list_sizes: Ints, measured: Ints) -> Floats:

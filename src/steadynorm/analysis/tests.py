@@ -10,7 +10,7 @@ import numpy as np
 from steadynorm.assays.assay import Assay
 from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
-from steadynorm.core.names import listed
+from steadynorm.core.names import counted, listed
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.progress import stage
 from steadynorm.core.types import Bools, Floats, Ints
@@ -226,10 +226,13 @@ class Analysis:
 
     @property
     def notes(self) -> list[str]:
-        """What the tests did about the samples."""
+        """What the tests did that nobody asked for."""
         notes, samples = [], self.design.samples
         if self.correlation is not None:
             notes.append(f"A subject's samples have a correlation of {self.correlation:.2f}.")
+        if self.control_probes is not None:
+            count = counted(int(self.control_probes.sum()), "control row")
+            notes.append(f"Not counted among the changed: {count}, marked in {CONTROL_PROBE}.")
         if (weights := self.sample_weights) is not None:
             least = list(self.outliers or [int(weights.argmin())])
             shares = listed(

@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any, ClassVar
 
 import numpy as np
 
+from steadynorm.assays.one_row import control_probes
 from steadynorm.assays.scale import Survey, plan_conversion, survey_table
 from steadynorm.core.design import Design
 from steadynorm.core.fit import Fit, Frozen, Method
@@ -33,6 +35,7 @@ class Request:
     scale: str
     zeros: str
     summary: str | None
+    by_gene: bool = False  # keep one row for each gene symbol
     controls: Bools | None  # one per id of the study
     options: Mapping[str, Any]  # holds any of `Assay.options`
 
@@ -118,7 +121,17 @@ class Assay(ABC):
         if data.rows is None:
             return study.annotation
         rows = data.rows.tolist()
-        return {name: [cells[row] for row in rows] for name, cells in study.annotation.items()}
+        kept = {name: [cells[row] for row in rows] for name, cells in study.annotation.items()}
+        probes = [study.ids[row] for row in rows]
+        return {**kept, "probe": probes} if data.one_row_each and probes != data.ids else kept
+
+    def control_probes(self, study: Study, data: Normalized) -> Bools:
+        """Which of `data`'s rows measure the assay, and no gene."""
+        flags = control_probes(study)
+        if study.genes is not None and not data.one_row_each:
+            real = set(compress(study.genes, ~flags))
+            return np.array([gene not in real for gene in data.ids])
+        return flags if data.rows is None else flags[data.rows]
 
     def sample_columns(self, data: Normalized, offsets: Floats) -> Mapping[str, Floats]:
         """Further columns for the table of samples."""

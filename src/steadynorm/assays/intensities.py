@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from steadynorm.assays.assay import Assay, Placer, Recipe, Request, RunMethod, by_gene
+from steadynorm.assays.one_row import choose_rows, symbols_of
 from steadynorm.assays.placing import freeze_table, place_table
 from steadynorm.assays.scale import describe_conversion
 from steadynorm.core.design import Design
@@ -61,9 +62,23 @@ class Intensities(Assay):
                 "--summary combines probes into genes, but the rows of this table are not probes.",
                 "Leave it out, or give each probe's gene with --probe-map.",
             )
-        table, ids, controls = self.prepare(request), request.study.ids, request.controls
-        if table.rows is not None:
+        symbols = symbols_of(request.study) if request.by_gene else None
+        return self.normalize_rows(request, self.prepare(request), run_method, symbols)
+
+    def normalize_rows(
+        self,
+        request: Request,
+        table: LogTable,
+        run_method: RunMethod,
+        genes: Sequence[str | None] | None,
+    ) -> Normalized:
+        """With `genes`, one for each of the study's rows, only each gene's brightest row."""
+        ids, controls = request.study.ids, request.controls
+        if genes is not None:
+            table, ids = _one_row_each(request, table, genes)
+        elif table.rows is not None:
             ids = [ids[row] for row in table.rows]
+        if table.rows is not None:
             controls = None if controls is None else controls[table.rows]
             if controls is not None and not np.any(controls):
                 raise InputError("No control has enough reads.", "Name others, or omit --controls.")
@@ -76,6 +91,7 @@ class Intensities(Assay):
             steady=fit.steady,
             conversion=table.conversion,
             rows=table.rows,
+            one_row_each=genes is not None,
             controls=controls,
             array_facts=table.array_facts,
             notes=table.notes,
@@ -91,7 +107,7 @@ class Intensities(Assay):
 
     def inject(self, study: Study, data: Normalized, changed: Bools, change: Floats) -> Study:
         assert isinstance(study, TableStudy)
-        if study.genes is not None:
+        if study.genes is not None and not data.one_row_each:
             per_row = by_gene(study.genes, data, change)
         else:
             per_row = np.zeros(len(study.ids))
@@ -118,6 +134,20 @@ class Intensities(Assay):
                 f"at or below zero had been set to {conversion.floor:.3g}."
             ]
         return ["Values were log2-transformed."] if conversion.scale == "linear" else []
+
+
+def _one_row_each(
+    request: Request, table: LogTable, genes: Sequence[str | None]
+) -> tuple[LogTable, Sequence[str]]:
+    rows = np.arange(len(genes)) if table.rows is None else table.rows
+    chosen = choose_rows(request.study, genes, rows, table.matrix, request.controls)
+    return replace(
+        table,
+        matrix=table.matrix.take_rows(chosen.rows),
+        rows=rows[chosen.rows],
+        unreliable=None if table.unreliable is None else table.unreliable[chosen.rows],
+        notes=[*table.notes, chosen.note],
+    ), chosen.names
 
 
 def log2_matrix(values: Floats, conversion: Conversion, engine: Engine) -> Matrix:

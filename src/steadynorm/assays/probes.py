@@ -12,10 +12,13 @@ from steadynorm.assays.affymetrix.probe_sets import ProbeSets
 from steadynorm.assays.affymetrix.summaries import Summary, find_summary
 from steadynorm.assays.assay import Placer, Recipe, Request, RunMethod
 from steadynorm.assays.intensities import Intensities
+from steadynorm.assays.one_row import SEVERAL, Chosen, are_probe_sets, symbols_of
 from steadynorm.assays.placing import place_table
+from steadynorm.core.design import codes_of
 from steadynorm.core.errors import InputError
 from steadynorm.core.fit import Method
 from steadynorm.core.matrix import Matrix
+from steadynorm.core.names import listing
 from steadynorm.core.normalized import Conversion, Normalized, Stage
 from steadynorm.core.progress import stage
 from steadynorm.core.study import Columns, Study
@@ -31,18 +34,25 @@ class Probes(Intensities):
 
     def normalize(self, request: Request, run_method: RunMethod) -> Normalized:
         table, summary = self.prepare(request), find_summary(request.summary)
+        genes = request.study.genes or ()
+        if request.by_gene and request.summary is not None:
+            raise InputError("--by-gene keeps one row, and --summary joins all.", "Give only one.")
+        if request.by_gene:
+            return self.normalize_rows(request, table, run_method, symbols_of(request.study))
+        if request.summary is None and are_probe_sets(request.study, table.matrix):
+            why = "The rows look like probe sets, some of them dead; --summary rma would join them."
+            table = replace(table, notes=[*table.notes, why])
+            return self.normalize_rows(request, table, run_method, genes)
         if summary.uses_mismatches:
             raise InputError(
                 f"The summary {summary.name!r} needs the mismatch probes of raw chips.",
                 "Give the CEL files, or use --summary rma.",
             )
-        numbers: dict[str, int] = {}
-        genes = request.study.genes or ()
-        codes = np.array([numbers.setdefault(gene, len(numbers)) for gene in genes])
+        codes = codes_of(genes)
         order = np.argsort(codes, kind="stable")
         data = normalize_probes(
             table.matrix if (np.diff(codes) >= 0).all() else table.matrix.take_rows(order),
-            ids=list(numbers),
+            ids=list(dict.fromkeys(genes)),
             starts=np.concatenate([[0], np.bincount(codes).cumsum()]),
             conversion=table.conversion,
             method=request.method,
@@ -51,12 +61,17 @@ class Probes(Intensities):
             summary=summary,
         )
         frozen = {**data.frozen, "order": order.astype(np.int32)}
-        return replace(data, frozen=frozen, notes=table.notes)
+        notes = list(table.notes)
+        if shared := [gene for gene in data.ids if SEVERAL in gene]:
+            notes.append(f"Probes of several genes have rows of their own: {listing(shared, 3)}.")
+        return replace(data, frozen=frozen, notes=notes)
 
     def place(
         self, recipe: Recipe, placers: Sequence[Placer], study: Study, scale: str, engine: Engine
     ) -> tuple[Matrix, bool, list[str]]:
-        frozen: Mapping[str, Any] = recipe.arrays["summary"]
+        frozen: Mapping[str, Any] = recipe.arrays.get("summary", {})
+        if not frozen:
+            return super().place(recipe, placers, study, scale, engine)
         place, order, genes = (
             probe_placer(frozen, placers),
             frozen["order"],
@@ -66,6 +81,8 @@ class Probes(Intensities):
 
     def annotation(self, study: Study, data: Normalized) -> Columns:
         """What differs between a gene's probes says nothing about the gene."""
+        if data.one_row_each:
+            return super().annotation(study, data)
         genes, shared = study.genes or (), {}
         for name, cells in study.annotation.items():
             cell_of = dict(zip(genes, cells, strict=True))
@@ -85,8 +102,12 @@ def normalize_probes(
     run_method: RunMethod,
     controls: Bools | None,
     summary: Summary,
+    choose: Callable[[Matrix], Chosen] | None = None,
 ) -> Normalized:
-    """The flow that tables and chips share. Rows are log2 probes in the order of their genes."""
+    """The flow that tables and chips share. Rows are log2 probes in the order of their genes.
+
+    `choose` picks some of the summarized rows, and names them.
+    """
     sets, stages, after = ProbeSets(starts), [], probes
     gene_controls = None if controls is None else sets.means(controls.astype(float)) > 0
     if method.level != "genes":
@@ -105,8 +126,21 @@ def normalize_probes(
             undo = _by_column(lambda gene, old, new: gene + sets.means(old - new))
             before = genes.transform_arrays(undo, probes, after)
 
+    chosen = None if choose is None else choose(genes)
+    if chosen is not None:
+        ids, genes, before = (
+            chosen.names,
+            genes.take_rows(chosen.rows),
+            before.take_rows(chosen.rows),
+        )
+        gene_controls = None if gene_controls is None else gene_controls[chosen.rows]
+
     if method.level == "probes":
         steady = _steady_genes(fit.steady, sets)
+        if chosen is not None:
+            steady = None if steady is None else steady[chosen.rows]
+            facts = {name: column[chosen.rows] for name, column in fit.gene_facts.items()}
+            stages[0] = replace(stages[0], fit=replace(fit, gene_facts=facts))
     else:
         fit = run_method(genes, controls=gene_controls)
         stages.append(Stage(before=genes, fit=fit, controls=gene_controls))
@@ -119,6 +153,9 @@ def normalize_probes(
         stages=stages,
         steady=steady,
         conversion=conversion,
+        rows=chosen.rows if chosen else None,
+        one_row_each=chosen is not None,
+        notes=[chosen.note] if chosen else [],
         controls=gene_controls,
         summary=summary.name,
         frozen={
@@ -126,6 +163,7 @@ def normalize_probes(
             "level": np.array(method.level),
             "starts": starts.astype(np.int32),
             "effects": effects,
+            **({"kept": chosen.rows.astype(np.int32)} if chosen else {}),
         },
     )
 
@@ -137,7 +175,7 @@ def probe_placer(frozen: Mapping[str, Any], placers: Sequence[Placer]) -> Placer
 
     def place(probes: Floats, mismatches: Floats | None = None) -> Floats:
         after = probes if level == "genes" else placers[0](probes)
-        genes = summarize(after, probes, mismatches)
+        genes = summarize(after, probes, mismatches)[frozen.get("kept", slice(None))]
         return genes if level == "probes" else placers[-1](genes)
 
     return place

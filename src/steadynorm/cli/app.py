@@ -3,9 +3,11 @@
 import argparse
 import inspect
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -14,6 +16,8 @@ import steadynorm
 from steadynorm.cli.commands import COMMANDS
 from steadynorm.cli.terminal import progress_bars, say
 from steadynorm.core.errors import InputError
+
+_ONE_OR_SEVERAL = ("groups", "reference", "batches", "gene_sets")  # a list only where repeated
 
 
 def main() -> None:
@@ -48,7 +52,44 @@ def _parse(arguments: Sequence[str]) -> tuple[Callable[..., None], dict[str, Any
         _overview().parse_args(arguments[:1] or ["--help"])  # prints, and exits
     command = COMMANDS[arguments[0]]
     parser = command_parser(f"steadynorm {arguments[0]}", command)
-    return command, vars(parser.parse_intermixed_args(arguments[1:]))
+    given = vars(parser.parse_intermixed_args(_attached(arguments[1:])))
+    for name, each in given.items():
+        if isinstance(each, _Given):
+            given[name] = each.value
+        elif name in _ONE_OR_SEVERAL and len(each) < 2:
+            given[name] = next(iter(each), None)
+    return command, given
+
+
+def _attached(arguments: Sequence[str]) -> list[str]:
+    """A level such as -dox would be taken for an option, unless it is joined to its own."""
+    joined: list[str] = []
+    for word in arguments:
+        if joined[-1:] in (["--contrast"], ["--reference"]) and re.match("-(?!-|[oh]$)", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+@dataclass(frozen=True)
+class _Given:
+    value: Any
+
+
+class _Once(argparse.Action):
+    """argparse would keep the last of two values, and drop the first without a word."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option_string: Any = None) -> None:
+        earlier = getattr(namespace, self.dest, None)
+        if isinstance(earlier, _Given) and earlier.value != value:
+            raise argparse.ArgumentError(self, f"takes one value, not {earlier.value} and {value}")
+        setattr(namespace, self.dest, _Given(value))
+
+
+class _OnOrOff(_Once, argparse.BooleanOptionalAction):
+    def __call__(self, parser: Any, namespace: Any, value: Any, option_string: Any = None) -> None:
+        super().__call__(parser, namespace, not option_string.startswith("--no-"))
 
 
 def _overview() -> argparse.ArgumentParser:
@@ -94,7 +135,8 @@ def command_parser(name: str, command: Callable[..., None]) -> argparse.Argument
         if repeated:
             settings["action"], default = "append", []
         elif hint is bool and default is not False:
-            settings["action"] = "store_false" if default else argparse.BooleanOptionalAction
+            settings["action"] = "store_false" if default else _OnOrOff
+        settings.setdefault("action", _Once)
         parser.add_argument(
             *described.flags, dest=parameter.name, required=required, default=default, **settings
         )

@@ -56,8 +56,11 @@ def run(
     summary: o.Summary = None,
     probe_map: o.ProbeMap = None,
     annotation: o.Annotation = None,
+    by_gene: o.ByGene = False,
     test: o.Test = "moderated",
     trend: o.Trend = None,
+    min_fold: o.MinFold = None,
+    sample_weights: o.SampleWeights = None,
     gene_sets: o.GeneSets = None,
     formats: o.Format = None,
     report: o.Report = True,
@@ -70,7 +73,7 @@ def run(
     given = {name: each for name, each in locals().items() if name not in ("baseline", "settings")}
     from steadynorm.cli.summary import run_facts
 
-    own = o.named_values(settings) | ({"baseline": baseline} if baseline else {})
+    own = o.named_values([*(settings or ()), *([f"baseline={baseline}"] if baseline else ())])
     say_facts(run_facts(steadynorm.run(**given, method_options=own, command=command_line())))
 
 

@@ -41,17 +41,31 @@ Annotation = Annotated[
     Path | None, option("--annotation", "FILE", "Gene symbols and the like, by id.")
 ]
 
-Group = Annotated[str | None, option("--group", "COLUMN", "The sheet's column of groups.")]
+Group = Annotated[
+    list[str] | None,
+    option("--group", "COLUMN", "The sheet's column of groups. Repeatable: columns are crossed."),
+]
 Reference = Annotated[
-    str | None,
-    option("--reference", "LEVEL", "The group to compare with. Default: a control, or the first."),
+    list[str] | None,
+    option(
+        "--reference",
+        "LEVEL",
+        "The group to compare with, or a level of each --group. Default: a control, if any.",
+    ),
 ]
 Contrasts = Annotated[
     list[str] | None,
-    option("--contrast", "A:B", "Test A minus B, or a numeric column's slope. Repeatable."),
+    option(
+        "--contrast",
+        "SUM",
+        "Test 'B - A', any sum such as '(D - C) - (B - A)', or a numeric column. Repeatable.",
+    ),
 ]
-Pair = Annotated[str | None, option("--pair", "COLUMN", "The column of pairs or subjects.")]
-Batch = Annotated[str | None, option("--batch", "COLUMN", "The column of batches.")]
+Pair = Annotated[
+    str | None,
+    option("--pair", "COLUMN", "The column of pairs or subjects; 'none' for independent samples."),
+]
+Batch = Annotated[list[str] | None, option("--batch", "COLUMN", "A column of batches. Repeatable.")]
 Covariates = Annotated[
     list[str] | None, option("--covariate", "COLUMN", "A column to adjust for. Repeatable.")
 ]
@@ -111,7 +125,18 @@ Trend = Annotated[
     bool | None,
     option("--trend", None, "Let the prior variance follow the genes' level."),
 ]
-GeneSets = Annotated[Path | None, option("--gene-sets", "GMT", "Gene sets to test for enrichment.")]
+MinFold = Annotated[
+    float | None,
+    option("--min-fold", "FACTOR", "Test for a change of more than this, such as 1.5."),
+]
+SampleWeights = Annotated[
+    bool | None,
+    option("--sample-weights", None, "Let noisy samples count for less. Default: if one is found."),
+]
+ByGene = Annotated[bool, option("--by-gene", None, "Keep one row for each gene symbol.")]
+GeneSets = Annotated[
+    list[Path] | None, option("--gene-sets", "GMT", "Gene sets to test. Repeatable.")
+]
 ModelFile = Annotated[Path, argument("MODEL", "The model.npz of a finished run, or its folder.")]
 NewScale = Annotated[
     Literal["auto", "log2", "linear", "counts"],
@@ -130,10 +155,11 @@ Seed = Annotated[int, option("--seed", "N", "Picks the arrays and genes that get
 
 def named_values(settings: Sequence[str] | None) -> dict[str, str]:
     """Split each NAME=VALUE."""
-    values = {}
+    values: dict[str, str] = {}
     for setting in settings or ():
         name, equals, value = setting.partition("=")
         if not (name and equals):
             raise InputError(f"--option {setting!r} is not NAME=VALUE.", "Write it as span=0.5.")
-        values[name.strip().replace("-", "_")] = value.strip()
+        if values.setdefault(name.strip().replace("-", "_"), value.strip()) != value.strip():
+            raise InputError(f"--option gives {name.strip()!r} two values.", "Give it once.")
     return values

@@ -60,10 +60,14 @@ def _changes(result: Result) -> Iterator[str]:
             yield f"{contrast.name}: fold changes only, since there are too few replicates to test"
             continue
         sides, up, down = design.sides(contrast), int(changes.up.sum()), int(changes.down.sum())
-        where = f"in {sides[0]}" if sides else f"with {contrast.name}"
+        where = f" in {sides[0]}" if sides else ""
+        if contrast.name in design.covariates:
+            where = f" with {contrast.name}"
+        least = result.analysis.options.min_fold
+        beyond = f" beyond {least:g}-fold" if least else ""
         yield (
-            f"{contrast.name}: {up + down:,} {result.words.gene}s at 5% FDR, "
-            f"{up:,} higher and {down:,} lower {where}"
+            f"{contrast.name}: {up + down:,} {result.words.gene}s{beyond} at 5% FDR, "
+            f"{up:,} higher and {down:,} lower{where}"
         )
     if (more := len(design.contrasts) - _MOST_CONTRASTS) > 0:
         yield f"and {more} more contrasts, in differential.tsv"

@@ -59,6 +59,7 @@ class Normalized:
     steady: Floats | None
     conversion: Conversion  # of the input to log2
     rows: Ints | None = None  # the study's rows that were kept, where some were filtered out
+    one_row_each: bool = False  # `rows` are each gene's brightest, and `ids` name the genes
     controls: Bools | None = None
     weights: Matrix | None = None  # each value's precision in the tests, up to a factor per gene
     summary: str | None = None  # how probes became genes

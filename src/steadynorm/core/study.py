@@ -28,6 +28,7 @@ class Study:
     annotation: Columns = field(default_factory=dict)  # one entry per id
     controls: Bools | None = None  # ids that the format flags as controls; not anchors unless asked
     pair_column: str | None = None  # the sheet's column that pairs samples, if the format does
+    excluded: Sequence[str] = ()  # the samples that the user left out
     sources: Sequence[Path] = ()  # every file read
     notes: Sequence[str] = ()  # every guess made, and anything odd, as sentences
 

@@ -1,4 +1,4 @@
-"""Which level is the reference, and which differences are tested."""
+"""Which differences are tested, and what each is called."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -6,39 +6,11 @@ from typing import Any
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
+from steadynorm.design.expressions import Weights, combine, parse_contrast, unknown_level
+from steadynorm.design.groups import Groups, default_contrasts
 from steadynorm.design.labels import match_name, text_of
 
-Weights = Mapping[str, float]  # a level or a numeric covariate, and its weight
-
-# The likeliest first. A word may be part of a name; the others must be all of it.
-_CONTROL_WORDS = (
-    *("control", "controls", "ctrl", "ctl", "normal", "healthy", "untreated", "vehicle", "dmso"),
-    *("mock", "sham", "placebo", "wildtype", "wt", "baseline", "reference", "uninfected"),
-    *("unstimulated", "naive", "parental", "scrambled", "nontumor", "nontumour", "benign"),
-)
-_CONTROL_NAMES = ("con", "ref", "pre", "before", "none", "no", "false", "0", "0h", "day0", "t0")
-
-
-def choose_reference(levels: Sequence[str], wanted: Any, first: str) -> tuple[str, str | None]:
-    """The reference level, and why it is, where it was guessed."""
-    if wanted is not None:
-        return _level(text_of(wanted), levels), None
-    words = {level: re.findall(r"[a-z]+|\d+", level.lower()) for level in (first, *levels)}
-    whole = [
-        level
-        for name in (*_CONTROL_WORDS, *_CONTROL_NAMES)
-        for level in words
-        if "".join(words[level]) == name
-    ]
-    partly = [
-        level
-        for word in _CONTROL_WORDS
-        for level in words
-        if word in words[level] and not {"non", "not"} & set(words[level])
-    ]
-    if named := whole or partly:
-        return named[0], "its name suggests a control"
-    return first, "it comes first"
+_ROUNDING = 1e-9
 
 
 def contrast_requests(given: Any) -> list[Any]:
@@ -46,46 +18,70 @@ def contrast_requests(given: Any) -> list[Any]:
 
 
 def choose_contrasts(
-    requests: Sequence[Any], levels: Sequence[str], reference: str | None, numeric: Sequence[str]
+    requests: Sequence[Any], groups: Groups | None, numeric: Sequence[str]
 ) -> dict[str, Weights]:
-    """By name. A request is "A:B" or ("A", "B") for A minus B, or a numeric covariate."""
-    if not requests:
-        requests = [(level, reference) for level in levels if level != reference]
+    """By name. A request is a sum of groups, ("A", "B") for A minus B, or a numeric covariate."""
+    if groups is not None and not requests:
+        return dict(map(_of_groups, default_contrasts(groups)))
     chosen: dict[str, Weights] = {}
     for request in requests:
         if isinstance(request, str) and (covariate := match_name(request, numeric)):
             chosen[covariate] = {covariate: 1}
-            continue
-        plus, minus = _two_levels(request, levels)
-        if plus == minus:
-            raise InputError(f"A contrast compares {plus!r} with itself.", "Name two groups.")
-        chosen[f"{plus} - {minus}"] = {plus: 1, minus: -1}
+        elif groups is None:
+            raise InputError(
+                f"The contrast {request!r} is not a numeric covariate, and there are no groups.",
+                "Name the groups' column with --group.",
+            )
+        else:
+            name, weights = _read(request, groups.names, list(groups.cells.values()))
+            chosen[name] = _checked(name, weights, list(groups.cells.values()))
     return chosen
 
 
-def _two_levels(request: Any, levels: Sequence[str]) -> tuple[str, str]:
-    if not levels:
-        raise InputError(
-            f"The contrast {request!r} is not a numeric covariate, and there are no groups.",
-            "Name the groups' column with --group.",
-        )
+def _of_groups(groups: Sequence[str]) -> tuple[str, Weights]:
+    name = "{} - {}" if len(groups) == 2 else "({} - {}) - ({} - {})"
+    return name.format(*groups), dict(zip(groups, (1, -1, -1, 1), strict=False))
+
+
+def _read(request: Any, names: Mapping[str, Weights], levels: Sequence[str]) -> tuple[str, Weights]:
     if isinstance(request, str):
-        # A level may itself hold a colon, so every cut is tried.
-        cuts = [
-            (request[: at.start()], request[at.end() :]) for at in re.finditer(":| - ", request)
-        ]
+        # A name may itself hold a colon or a bracket, so every plain cut is tried first.
+        marks = re.finditer(":| - ", request)
+        cuts = [(request[: at.start()], request[at.end() :]) for at in marks]
+        cuts = [cut for cut in cuts if all(match_name(side, names) for side in cut)]
+        if not cuts:
+            weights = {k: w for k, w in parse_contrast(request, names, levels).items() if w}
+            if sorted(weights.values()) == [-1, 1]:
+                return _of_groups(sorted(weights, key=lambda level: -weights[level]))
+            return " ".join(request.split()), weights
     else:
         cuts = [(text_of(request[0]), text_of(request[1]))] if len(request) == 2 else []
-    cuts = [cut for cut in cuts if all(match_name(side, levels) for side in cut)] or cuts
     if len(cuts) != 1:
         raise InputError(
             f"The contrast {request!r} is neither two groups nor a numeric covariate.",
-            f"Write A:B for A minus B, with groups from: {listing(levels, most=20)}.",
+            f"Write `A` - `B`, with groups from: {listing(levels, 40)}.",
         )
-    return _level(cuts[0][0], levels), _level(cuts[0][1], levels)
+    plus, minus = (_name(side, names, levels) for side in cuts[0])
+    return f"{plus} - {minus}", combine((1, names[plus]), (-1, names[minus]))
 
 
-def _level(wanted: str, levels: Sequence[str]) -> str:
-    if (level := match_name(wanted, levels)) is None:
-        raise InputError(f"There is no group {wanted!r}.", f"Choose from: {listing(levels, 20)}.")
-    return level
+def _name(wanted: str, names: Mapping[str, Weights], levels: Sequence[str]) -> str:
+    if (name := match_name(wanted, names)) is None:
+        raise unknown_level(wanted, levels)
+    return name
+
+
+def _checked(name: str, weights: Weights, levels: Sequence[str]) -> Weights:
+    size, total = sum(map(abs, weights.values())), sum(weights.values())
+    choices = f"groups from: {listing(levels, 40)}."
+    if size < _ROUNDING:
+        raise InputError(
+            f"The contrast {name!r} compares a group with itself.", f"Name two {choices}"
+        )
+    if abs(total) > _ROUNDING * size:
+        raise InputError(
+            f"The contrast {name!r} is neither a difference of groups nor a numeric covariate: its "
+            f"weights add up to {total:.3g}, not to 0, so it would test how bright a gene is.",
+            f"Write it as 'b - a' or '(b + c) / 2 - a', with {choices}",
+        )
+    return weights

@@ -30,6 +30,11 @@ class Labels:
         """Which labels are blank, or spelled as a missing value."""
         return [not text or text.lower() in MISSING_WORDS for text in self.texts]
 
+    def filled(self) -> "Labels":
+        """A sample without a label gets one of its own."""
+        rows = zip(self.samples, self.texts, self.unknown(), strict=True)
+        return replace(self, texts=[f"({sample})" if gap else text for sample, text, gap in rows])
+
     def require_known(self) -> None:
         if absent := list(compress(self.samples, self.unknown())):
             raise InputError(
@@ -93,6 +98,29 @@ def read_labels(study: Study, given: Any, name: str) -> Labels | None:
     return Labels(name, study.samples, texts)
 
 
+def read_columns(study: Study, given: Any, name: str) -> list[Labels]:
+    """One column as `read_labels` takes it, or several: in a list, a mapping or a frame."""
+    items = given.values() if isinstance(given, Mapping) else given
+    if isinstance(given, Mapping | list | tuple):
+        if len(given) and all(np.ndim(item) == 1 or isinstance(item, Mapping) for item in items):
+            if not isinstance(given, Mapping):
+                given = {f"{name} {number}": item for number, item in enumerate(given, 1)}
+        elif isinstance(given, Mapping) or not _few_names(study, given):
+            return [labels] if (labels := read_labels(study, given, name)) else []
+    elif not (is_a(given, "pandas", "DataFrame") or is_a(given, "polars", "DataFrame")):
+        return [labels] if (labels := read_labels(study, given, name)) else []
+    return read_covariates(study, given)
+
+
+def _few_names(study: Study, given: Sequence[Any]) -> bool:
+    """Names of the sheet's columns, and not one label too few or too many."""
+    return _name_columns(study, given) and (
+        len(given) <= 1
+        or any(match_name(item, study.sheet) for item in given)
+        or len(set(given)) == len(given) < len(study.samples) - 1
+    )
+
+
 def read_covariates(study: Study, given: Any) -> list[Labels]:
     """From sheet columns' names, a mapping, a frame, one value per array, or arrays x columns."""
     named: list[tuple[str, Any]]
@@ -108,7 +136,8 @@ def read_covariates(study: Study, given: Any) -> list[Labels]:
         named = [(name, name) for name in dict.fromkeys(given)]
     else:
         named = [(str(getattr(given, "name", None) or "covariate"), given)]
-    return [labels for name, values in named if (labels := read_labels(study, values, name))]
+    found = (read_labels(study, values, name) for name, values in named)
+    return list({labels.name: labels for labels in found if labels}.values())
 
 
 def _name_columns(study: Study, given: Sequence[Any]) -> bool:

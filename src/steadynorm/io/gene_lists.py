@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 
@@ -64,8 +65,9 @@ def read_gmt(path: str | PathLike[str]) -> list[GeneSet]:
     # A GMT has tabs, unless a spreadsheet saved it again. Its rows are ragged, so count them all.
     separator = "\t" if b"\t" in data else max(",;", key=lambda mark: data.count(mark.encode()))
     sets: dict[str, GeneSet] = {}
+    tidied = cache(tidy)  # so that a gene in thousands of sets is one string
     for line, row in split_rows(data, separator):
-        name, description, *genes = [*map(tidy, row), "", ""]
+        name, description, *genes = [*map(tidied, row), "", ""]
         genes = list(dict.fromkeys(filter(None, genes)))
         if not genes or name.startswith("#"):
             continue

@@ -1,5 +1,6 @@
 """From the user's files to a study."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -19,7 +20,7 @@ from steadynorm.io.formats.known_formats import read_source
 from steadynorm.io.join import join_studies, sharing_rows
 from steadynorm.io.sheet import SheetFor, open_sheet
 from steadynorm.io.sheet_join import join_sheet
-from steadynorm.io.spelling import Exclusions
+from steadynorm.io.spelling import Exclusions, find_column
 from steadynorm.io.stored_file import data_files
 from steadynorm.io.strays import id_notes, refuse_stray_column
 from steadynorm.io.tabular.grid_study import keep_rows
@@ -97,13 +98,24 @@ def _read_tables(
             path = file.path / file.member if file.member else file.path
             part = read_source(unpack(path, file.content())[0], hints)
             parts.append(sharing_rows(part, parts[0]) if parts else part)
-    study = join_studies(parts)
+    study = _unlike_spots_apart(join_studies(parts))
     return replace(
         study,
         annotation=with_symbol(study.annotation),
         sources=[file.path for file in files],
         notes=[*notes, *study.notes, *id_notes(study)],
     )
+
+
+def _unlike_spots_apart(study: TableStudy) -> TableStudy:
+    """Replicate spots share their name too: a layout may give hundreds the id 'control'."""
+    columns = list(study.annotation)
+    if study.genes is None or (at := find_column(columns, "name", "gene name", "symbol")) is None:
+        return study
+    spots = list(zip(study.genes, study.annotation[columns[at]], strict=True))
+    kinds = Counter(gene for gene, _ in set(spots))
+    genes = [f"{gene} ({name})" if name and kinds[gene] > 1 else gene for gene, name in spots]
+    return replace(study, genes=genes)
 
 
 def choose_samples(study: S, sheet: SheetFor | None, excluded: Exclusions) -> S:
@@ -132,7 +144,7 @@ def choose_samples(study: S, sheet: SheetFor | None, excluded: Exclusions) -> S:
         raise _nothing_left()
     if excluded.names:
         note = f"Left out, as asked: {listing(excluded.names, most=20)}."
-        study = replace(study, notes=[*study.notes, note])
+        study = replace(study, notes=[*study.notes, note], excluded=list(excluded.names))
     if len(kept) < len(dropped):
         study = study.take(kept)
     return replace(study, sheet_order=sorted(range(len(kept)), key=lambda at: rows[kept[at]] or 0))

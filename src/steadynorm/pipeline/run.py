@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadynorm.analysis.gene_sets import enrich
-from steadynorm.analysis.tests import split_off_tests
+from steadynorm.analysis.gene_sets import enrich, rank_sets
+from steadynorm.analysis.means import without_batches
+from steadynorm.analysis.set_members import match_sets, read_sets
+from steadynorm.analysis.tests import CONTROL_PROBE, split_off_tests
 from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
-from steadynorm.io.gene_lists import GeneSet, read_gmt
+from steadynorm.io.gene_lists import GeneSet
 from steadynorm.io.matrix_formats import check_format, write_matrix
 from steadynorm.io.reading import AnyPath, as_paths
 from steadynorm.io.tsv_writer import letters, significant_digits, write_matrix_table, write_table
@@ -42,7 +44,7 @@ def run(
     output: AnyPath,
     *,
     controls: Any = None,
-    gene_sets: AnyPath | None = None,
+    gene_sets: AnyPath | Sequence[AnyPath] | None = None,
     formats: str | Sequence[str] = (),
     report: bool = True,
     force: bool = False,
@@ -59,10 +61,13 @@ def run(
     asked = {**choices, **own, "controls": controls, "gene_sets": gene_sets, "formats": formats}
     reading = split_off_reading(choices)
     tests = split_off_tests(choices)
-    _check_early(formats, gene_sets, own, choices)
-    ids, sets = read_controls(controls), None if gene_sets is None else read_gmt(gene_sets)
+    set_files = as_paths(gene_sets) if gene_sets else []
+    _check_early(formats, set_files, own, choices)
+    ids, sets = read_controls(controls), read_sets(set_files) if set_files else None
     paths = as_paths(inputs)
-    with start_job(output, force, command, [*paths, *reading.values(), gene_sets, controls]) as job:
+    with start_job(
+        output, force, command, [*paths, *reading.values(), *set_files, controls]
+    ) as job:
         job.record["options"] = {**asked, "report": report}
         study = job.read(paths, **reading)
         if report:
@@ -81,13 +86,19 @@ def write_results(
     command: str | None = None,
 ) -> Run:
     """Test and check a normalized study, and write its files."""
-    folder, notes, changes, enrichment = job.folder, list(result.notes), None, None
+    folder, notes = job.folder, list(result.notes)
+    changes = enrichment = ranked = None
     if result.design.contrasts:
         changes = differential(result)
+        notes += result.analysis.notes
         job.meanwhile(write_differential, folder, changes, len(result.data.ids))
         if sets is not None:
-            enrichment = enrich(result.analysis.changes, result.data.ids, result.annotation, sets)
-            write_table(folder / "enrichment.tsv", enrichment)
+            with stage("Testing gene sets"):
+                members = match_sets(sets, result.data.ids, result.annotation)
+                enrichment = enrich(result.analysis.changes, members)
+                ranked = rank_sets(result.analysis, members)
+            job.meanwhile(write_table, folder / "enrichment.tsv", enrichment)
+            job.meanwhile(write_table, folder / "gene_sets.tsv", ranked)
     with stage("Checking quality"):
         verdicts = check_quality(result)
     job.meanwhile(write_table, folder / "genes.tsv", result.genes)
@@ -102,7 +113,9 @@ def write_results(
         with stage("Drawing the report"):
             from steadynorm.report.page import render_report
 
-            page = render_report(result, changes, verdicts, enrichment=enrichment, command=command)
+            page = render_report(
+                result, changes, verdicts, enrichment=enrichment, ranked=ranked, command=command
+            )
         (folder / "report.html").write_text(page, "utf-8")
     tests = {**vars(result.analysis.options), "trend": result.analysis.trend}
     job.record |= {
@@ -116,7 +129,7 @@ def write_results(
 
 def _check_early(
     formats: Sequence[str],
-    gene_sets: AnyPath | None,
+    gene_sets: Sequence[Path],
     method_options: Mapping[str, Any],
     choices: Mapping[str, Any],
 ) -> None:
@@ -129,7 +142,7 @@ def _check_early(
             f"{shared[0]!r} is not one of the method's own options.", "Give it without --option."
         )
     if gene_sets and choices.get("groups") is None and not choices.get("contrasts"):
-        raise InputError("Gene sets are tested on changed genes.", "Add --group.", gene_sets)
+        raise InputError("Gene sets are tested on changed genes.", "Add --group.", gene_sets[0])
 
 
 def _load_drawing_libraries() -> None:
@@ -142,6 +155,8 @@ def _write_matrices(folder: Path, result: Result, formats: Sequence[str]) -> Non
     data, samples = result.data, result.design.samples
     with stage("Writing the matrix"):
         write_matrix_table(folder / "normalized.tsv", data.ids, samples, data.matrix)
+        if (adjusted := without_batches(data.matrix, result.design)) is not None:
+            write_matrix_table(folder / "adjusted.tsv", data.ids, samples, adjusted)
         for name in dict.fromkeys(formats):
             about = {"sheet": result.study.sheet, "annotation": result.annotation}
             write_matrix(folder, name, data.ids, samples, data.matrix, **about)
@@ -152,9 +167,10 @@ def _write_matrices(folder: Path, result: Result, formats: Sequence[str]) -> Non
 
 
 def write_differential(folder: Path, table: pl.DataFrame, genes: int) -> None:
-    """Each contrast with its likeliest changes first; without p-values, its largest."""
+    """Each contrast with its likeliest changes first, or else its largest. Controls come last."""
     size = -np.abs(table["log2_fold_change"].to_numpy())
-    order = np.lexsort((size, table["p_value"].to_numpy(), np.arange(len(table)) // genes))
+    keys = [table[name].to_numpy() for name in ("p_value", CONTROL_PROBE) if name in table]
+    order = np.lexsort((size, *keys, np.arange(len(table)) // genes))
     write_table(folder / "differential.tsv", table[order])
 
 
@@ -171,6 +187,8 @@ def _describe(result: Result) -> dict[str, Any]:
         "summary": data.summary,
         "design": {
             "columns": design.columns,
+            "terms": [{"role": term.role, "name": term.name} for term in design.terms],
+            "correlation": result.analysis.correlation,
             "groups": design.levels,
             "reference": design.levels[design.reference] if design.levels else None,
             "contrasts": [contrast.name for contrast in design.contrasts],

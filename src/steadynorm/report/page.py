@@ -14,7 +14,7 @@ from steadynorm.report.checks import Verdict
 from steadynorm.report.figures import Picture, draw_sections
 from steadynorm.report.findings import Finding, state_findings
 from steadynorm.report.manuscript import Manuscript, describe_methods
-from steadynorm.report.tables import Table, array_list, top_genes, top_sets
+from steadynorm.report.tables import Table, array_list, top_genes, top_ranked_sets, top_sets
 from steadynorm.result import Result
 
 
@@ -33,6 +33,7 @@ class Report:
     arrays: Table
     genes: Table | None
     sets: Table | None
+    ranked_sets: Table | None
     manuscript: Manuscript
     files: str
     command: str | None
@@ -44,6 +45,7 @@ def render_report(
     verdicts: Sequence[Verdict],
     *,
     enrichment: pl.DataFrame | None = None,
+    ranked: pl.DataFrame | None = None,
     command: str | None = None,
 ) -> str:
     """The page's text. `differential` is the result's own table, or None without groups."""
@@ -55,13 +57,16 @@ def render_report(
         subtitle=f"{study_size(result)} · method: {result.method_name}",
         description=result.method.description,
         findings=state_findings(result, changes, verdicts),
-        notes=result.notes,
+        notes=[*result.notes, *(result.analysis.notes if changes else ())],
         pictures=draw_sections(result, differential),
         verdicts=verdicts,
         arrays=array_list(result, verdicts),
         genes=top_genes(result, changes) if changes else None,
         sets=None if enrichment is None else top_sets(enrichment),
-        manuscript=describe_methods(result, tested=tested, enriched=enrichment is not None),
+        ranked_sets=None if ranked is None else top_ranked_sets(ranked),
+        manuscript=describe_methods(
+            result, tested=tested, enriched=enrichment is not None, ranked=ranked is not None
+        ),
         files=listed([path.name for path in result.study.sources]),
         command=command,
     )

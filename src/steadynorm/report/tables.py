@@ -61,6 +61,7 @@ def array_list(result: Result, verdicts: Sequence[Verdict]) -> Table:
     for name, header, form in (
         ("offset", "Offset", "+.3f"),
         ("offset_se", "Standard error", ".3f"),
+        ("weight", "Weight", ".2f"),
         ("percent_present", "Present (%)", ".1f"),
         ("saturated_share", "Saturated", ".2%"),
     ):
@@ -84,6 +85,18 @@ def top_sets(enrichment: pl.DataFrame) -> Table:
     columns["Enrichment"] = [number_cell(cell, ".1f") for cell in frame["fold_enrichment"]]
     columns["EASE score"] = [_probability(cell) for cell in frame["p_value"]]
     columns["FDR"] = [_probability(cell) for cell in frame["fdr"]]
+    return from_columns(columns)
+
+
+def top_ranked_sets(ranked: pl.DataFrame) -> Table:
+    frame = ranked.sort("p_value", maintain_order=True, nulls_last=True).head(MOST_SETS)
+    columns: dict[str, list[Cell]] = {"Gene set": [text_cell(cell) for cell in frame["gene_set"]]}
+    if ranked["contrast"].n_unique() > 1:
+        columns["Contrast"] = [text_cell(cell) for cell in frame["contrast"]]
+    columns["Direction"] = list(frame["direction"])
+    columns["Set size"] = [number_cell(cell, ",") for cell in frame["set_size"]]
+    for name, header in (("p_value", "p-value"), ("fdr", "FDR"), ("strict_fdr", "Strict FDR")):
+        columns[header] = [_probability(cell) for cell in frame[name]]
     return from_columns(columns)
 
 

@@ -11,6 +11,8 @@ from scipy.special import stdtr
 from steadynorm.core.types import Floats
 from steadynorm.stats.operators import Operator
 
+USUAL_CORRELATION = 0.01  # between the genes of a set; limma's camera assumes the same
+
 
 @dataclass(frozen=True)
 class RankSums:

@@ -10,7 +10,8 @@ import numpy as np
 from steadynorm.assays.affymetrix import mas5
 from steadynorm.assays.affymetrix.probe_sets import ProbeSets
 from steadynorm.assays.affymetrix.summaries import Summary, find_summary, values_at
-from steadynorm.assays.assay import Assay, Placer, Recipe, Request, RunMethod, by_gene
+from steadynorm.assays.assay import Assay, Placer, Recipe, Request, RunMethod
+from steadynorm.assays.one_row import choose_rows, symbols_of
 from steadynorm.assays.probes import normalize_probes, probe_placer
 from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
@@ -80,11 +81,13 @@ class Affymetrix(Assay):
         def place(cells: Floats) -> Floats:
             return place_array(*_log_probes(summary, own, cells).reshape(-1, len(own.pm)))
 
-        return _from_each_chip(new, engine, place, len(own.ids), bool(frozen["masks"])), False, []
+        rows = len(frozen.get("kept", own.ids))
+        return _from_each_chip(new, engine, place, rows, bool(frozen["masks"])), False, []
 
     def inject(self, study: Study, data: Normalized, changed: Bools, change: Floats) -> Study:
         chips = _chips(study)
-        factors = np.exp2(by_gene(chips.layout.ids, data, change))
+        factors = np.ones(len(chips.layout.ids))
+        factors[slice(None) if data.rows is None else data.rows] = np.exp2(change)
         readers = [
             partial(_changed_chip, reader, chips.layout, factors) if flag else reader
             for reader, flag in zip(chips.readers, changed, strict=True)
@@ -129,6 +132,10 @@ def _normalize_chips(
     chosen, layout = find_summary(request.summary), study.layout
     _check_options(chosen, layout, present_below, marginal_below)
     sets, probes = ProbeSets(layout.starts), len(layout.pm)
+    choose = None
+    if request.by_gene:
+        every = np.arange(len(sets))
+        choose = partial(choose_rows, study, symbols_of(study), every, anchors=controls)
     probe_rows = probes * (2 if chosen.uses_mismatches else 1)
     test_rows = len(sets) if chosen.uses_mismatches else 0
 
@@ -162,12 +169,16 @@ def _normalize_chips(
         run_method=run_method,
         controls=None if controls is None else np.repeat(controls, sets.sizes),
         summary=chosen,
+        choose=choose,
     )
     tables, facts = {}, {"saturated_share": saturated.copy()}
     if layout.mm is not None:
         facts["percent_present"] = present.copy()
     if test_rows:
-        tables["detection_p_values"] = tests = measured.row_range(probe_rows, rows)
+        tests = measured.row_range(probe_rows, rows)
+        if normalized.rows is not None:
+            tests = tests.take_rows(normalized.rows)
+        tables["detection_p_values"] = tests
         tables["detection_calls"] = tests.transform_arrays(
             lambda _, p: mas5.detection_calls(p, present_below, marginal_below)
         )

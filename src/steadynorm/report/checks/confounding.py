@@ -23,14 +23,17 @@ def check_confounding(result: Result) -> Verdict:
     design = result.design
     if design.groups is None or len(design.levels) < 2:
         return verdict("skipped", "There are no groups to compare.")
-    modelled = list(design.batches or ())
-    columns = {
+    adjusted = [term for term in design.terms if term.role != "group" and term.columns]
+    modelled = [list(term.labels or ()) for term in adjusted]
+    batches = {term.name: list(term.labels or ()) for term in design.terms if term.role == "batch"}
+    columns: dict[str, Sequence[str | None]] = {
         name: list(column)
         for name, column in result.study.sheet.items()
-        if (_HANDLING.search(name) or list(column) == modelled) and any(column)
+        if (_HANDLING.search(name) or list(column) in batches.values()) and any(column)
     }
-    if modelled and modelled not in columns.values():
-        columns["batch"] = list(modelled)
+    for name, labels in batches.items():
+        if labels not in columns.values():
+            columns["batch" if name == "batches" else name] = labels
     if not columns:
         return verdict("skipped", "No batch or scan date is known.")
 
@@ -38,7 +41,7 @@ def check_confounding(result: Result) -> Verdict:
     for name, column in columns.items():
         if extent := _confounding(design.groups, column):
             findings.append(f"The groups are {extent} confounded with {name}.")
-            if column == modelled:
+            if column in modelled:
                 findings.append("The tests allow for it, at a cost in power.")
             elif extent == "partly":
                 findings.append("The tests do not allow for it; --batch makes them do so.")
