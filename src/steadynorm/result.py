@@ -23,9 +23,20 @@ from steadynorm.methods.registry import DEFAULT_METHOD, find_method
 if TYPE_CHECKING:
     import polars as pl
 
+    from steadynorm.analysis.anchors import ContrastRecord
     from steadynorm.analysis.tests import Analysis
     from steadynorm.analysis.usual import UnderUsual
     from steadynorm.model.frozen import Model
+
+_CONTRAST_COLUMNS: Mapping[str, type | None] = {
+    "contrast": None,
+    "up": int,
+    "down": int,
+    "untested": int,
+    "shift_from_all_genes": float,
+    "anchor_se": float,
+    "anchor": None,
+}
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -114,6 +125,22 @@ class Result:
 
         _require_contrasts(self)
         return rank_sets(self.analysis, match_sets(read_sets(sets), self.data.ids, self.annotation))
+
+    @cached_property
+    def records(self) -> "Sequence[ContrastRecord]":
+        """The rows of `contrasts`."""
+        from steadynorm.analysis.anchors import record_contrasts
+
+        return record_contrasts(self.analysis)
+
+    @cached_property
+    def contrasts(self) -> "pl.DataFrame":
+        """One row per contrast: its calls, and where and how firmly it is anchored."""
+        cells = {name: [getattr(row, name) for row in self.records] for name in _CONTRAST_COLUMNS}
+        numbers: dict[str, Any] = {
+            n: np.array(cells[n], kind) for n, kind in _CONTRAST_COLUMNS.items() if kind
+        }
+        return _table(cells | numbers, {})
 
     @cached_property
     def usual(self) -> "UnderUsual | None":

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from steadynorm.comparison.outcomes import Comparison
-from steadynorm.core.names import counted, listing
+from steadynorm.core.names import listing
 from steadynorm.methods.registry import DEFAULT_METHOD
 from steadynorm.pipeline.run import Run
 from steadynorm.result import Result
@@ -21,6 +21,7 @@ def run_facts(run: Run) -> Iterator[tuple[str, str]]:
         yield "Tests", "none, since no --group was given"
     else:
         yield from (("Changed", line) for line in _changes(run.result))
+        yield from (("Anchor", line) for line in _anchors(run.result))
     yield from (
         ("Note", note) for note in run.notes if run.result.data.conversion.reason not in note
     )
@@ -44,11 +45,13 @@ def study_facts(result: Result) -> Iterator[tuple[str, str]]:
 
 def _method(result: Result) -> str:
     data = result.data
-    text = result.method_name + f", with the {data.summary} summary" * bool(data.summary)
-    if data.steady is None:
-        return text
-    genes = counted(len(data.ids), result.words.gene)
-    return f"{text}; about {np.nansum(data.steady):,.0f} of {genes} anchor it"
+    return result.method_name + (f", with the {data.summary} summary" if data.summary else "")
+
+
+def _anchors(result: Result) -> Iterator[str]:
+    for record in result.records[:_MOST_CONTRASTS]:
+        if sentence := record.describe(result.words):
+            yield f"{record.contrast}: {sentence}"
 
 
 def _changes(result: Result) -> Iterator[str]:

@@ -13,6 +13,7 @@ from steadynorm.core.names import Words
 from steadynorm.core.types import Bools, Expectation, Floats, Ints
 
 Frozen = Mapping[str, NDArray[np.generic]]
+AnchorKind = Literal["firm", "rough", "controls"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +49,7 @@ class Fit:
     offset_errors: Floats | None = None
     # Maps one weight per array (a contrast) to each row's variance from the fit's own uncertainty.
     anchor_variance: Callable[[Floats], Floats] | None = None
+    anchor_kind: Callable[[Floats], AnchorKind] | None = None  # of such a contrast
     parameters: Mapping[str, Any] = field(default_factory=dict)  # plain numbers, text and lists
     # Further columns for the table of genes: one entry per gene (per set of rows, on probes).
     gene_facts: Mapping[str, Floats] = field(default_factory=dict)

@@ -92,6 +92,7 @@ def write_results(
         changes = differential(result)
         notes += result.analysis.notes
         job.meanwhile(write_differential, folder, changes, len(result.data.ids))
+        write_table(folder / "contrasts.tsv", result.contrasts)
         if sets is not None:
             with stage("Testing gene sets"):
                 members = match_sets(sets, result.data.ids, result.annotation)
