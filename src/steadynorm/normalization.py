@@ -5,6 +5,7 @@ from typing import Any, get_args
 
 from steadynorm.assays.assay import Assay, Request, RunMethod
 from steadynorm.assays.registry import choose_assay, find_assay
+from steadynorm.assays.scale import on_one_scale
 from steadynorm.core.errors import InputError
 from steadynorm.core.fit import Fit, Task
 from steadynorm.core.matrix import Matrix
@@ -37,6 +38,7 @@ def normalize(
     method: str = DEFAULT_METHOD,
     scale: str = "auto",
     zeros: str = "auto",
+    columns: Any = None,
     controls: Any = None,
     genes: Any = None,
     expect: Expectation | None = None,
@@ -59,8 +61,9 @@ def normalize(
         It never changes a normalized value.
     contrasts: a sum of groups such as "b - a" or "(d - c) - (b - a)", "A:B" for A minus B, or a
         numeric covariate's name; or a list of those.
-    scale: "auto", "log2", "linear" or "counts".
+    scale: "auto", "log2", "log10", "ln", "linear" or "counts".
     zeros: "auto", "gaps" (not detected) or "values" (measured).
+    columns: a shell pattern, or several, for those of a frame's columns that are samples.
     controls: ids of rows known not to change, a boolean mask, or "flagged".
     genes: each row's gene, where the rows are probes; `summary` says how they are combined.
     by_gene: keep one row for each gene symbol, the brightest.
@@ -69,8 +72,8 @@ def normalize(
 
     Raises InputError, with the cause and the remedy, where the input cannot be normalized.
     """
-    study, restore = as_study(matrix)
-    study, chosen = with_genes(study, genes), find_method(method)
+    study, restore = as_study(matrix, columns, scale)
+    study, chosen = with_genes(on_one_scale(study, scale), genes), find_method(method)
     if expect not in (None, *get_args(Expectation)):
         raise InputError(f"{expect!r} is not a direction to expect.", "Give up or down.")
     design = build_design(

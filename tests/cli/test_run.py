@@ -130,7 +130,7 @@ def test_force_replaces_the_whole_earlier_result(study):
         (["--method", "median", "--baseline", "s1"], "no option 'baseline'"),
         (["--controls", "absent.txt"], "absent.txt"),
         (["--format", "xls"], "xls"),
-        (["--scale", "log10"], "invalid choice: 'log10'"),
+        (["--scale", "log3"], "invalid choice: 'log3'"),
         (["--threads", "many"], "invalid int value"),
     ],
 )

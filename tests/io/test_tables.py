@@ -2,6 +2,7 @@ import csv
 import datetime
 import gzip
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from numpy.testing import assert_array_equal
 
 import steadynorm as sn
 from steadynorm.io.tabular import text_grid
-from steadynorm.io.tabular.source import to_utf8
+from steadynorm.io.tabular.source import text_source
 from tests.support.table_files import (
     IDS,
     SAMPLES,
@@ -104,7 +105,7 @@ def test_names_survive_each_encoding(tmp_path, encoding, name):
 @given(name=st.text(st.characters(categories=["Lo", "So"], min_codepoint=160), min_size=1))
 def test_valid_utf8_is_never_taken_for_another_encoding(name):
     text = f"β-oxidation, {name}\t1\n"
-    assert to_utf8(text.encode(), "file").decode() == text
+    assert text_source(Path("file"), text.encode()).data.decode() == text
 
 
 @pytest.mark.parametrize("corner", ["id", "", "Liver"])

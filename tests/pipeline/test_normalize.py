@@ -111,7 +111,7 @@ def spoiled(column, value):
         (frame(), {"genes": ["a"]}, "1 of the 30 rows"),
         (frame(), {"summary": "rma"}, "not probes"),
         (frame(), {"expect": "left"}, "up or down"),
-        (frame(), {"scale": "log10"}, "auto, log2, linear, counts"),
+        (frame(), {"scale": "log3"}, "auto, log2, log10, ln, linear, counts"),
         (frame(), {"method": "loess", "spam": 1}, "no option 'spam'.*baseline, span"),
         (frame(), {"method": "loess", "span": "wide"}, "Give a number"),
         (frame(), {"method": "inr", "curve": "line"}, "Give .*cubic"),

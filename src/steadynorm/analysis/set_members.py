@@ -13,6 +13,7 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns
 from steadynorm.core.types import Ints
+from steadynorm.io.gene_ids import bare_id
 from steadynorm.io.gene_lists import GeneSet, read_gmt
 from steadynorm.io.reading import as_paths
 
@@ -57,7 +58,7 @@ def read_sets(given: Any) -> list[GeneSet]:
 
 
 def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns) -> SetMembers:
-    """Letter case does not matter, so that human sets find the symbols of mice."""
+    """Versions do not matter, nor letter case, so that human sets find the symbols of mice."""
     columns = [ids, *(annotation[name] for name in annotation if _names_genes(name))]
     found = [
         (kind, name, row)
@@ -66,9 +67,9 @@ def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns)
         for name in (cell or "").split(" /// ")
         if name
     ]
-    spelled = {(kind, name.upper()): name for kind, name, _ in sorted(found, reverse=True)}
+    spelled = {(kind, _key(name)): name for kind, name, _ in sorted(found, reverse=True)}
     number = {key: at for at, key in enumerate(sorted(spelled, key=spelled.__getitem__))}
-    places = ([number[kind, name.upper()] for kind, name, _ in found], [row for *_, row in found])
+    places = ([number[kind, _key(name)] for kind, name, _ in found], [row for *_, row in found])
     gene_rows = _ones(csr_array((np.ones(len(found)), places), shape=(len(number), len(ids))))
 
     # There may be millions of members, but only thousands of distinct names.
@@ -78,7 +79,7 @@ def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns)
     owners = np.repeat(np.arange(len(sets), dtype=np.int32), sizes)
     by_kind = []
     for kind in range(len(columns)):
-        genes = np.array([number.get((kind, name.upper()), -1) for name in spellings], np.int32)
+        genes = np.array([number.get((kind, _key(name)), -1) for name in spellings], np.int32)
         known = (genes := genes[codes]) >= 0
         entries = (np.ones(known.sum(), np.float32), (owners[known], genes[known]))
         by_kind.append(_ones(csr_array(entries, shape=(len(sets), len(number)))))
@@ -92,6 +93,10 @@ def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns)
     members = sum(matrix * (kinds == kind)[:, None] for kind, matrix in enumerate(by_kind))
     gene_kinds, names = np.array([kind for kind, _ in number]), [spelled[key] for key in number]
     return SetMembers(sets, kinds, _ones(members), gene_rows, names, gene_kinds)
+
+
+def _key(name: str) -> str:
+    return bare_id(name.upper())
 
 
 def _names_genes(column: str) -> bool:

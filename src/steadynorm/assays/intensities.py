@@ -13,7 +13,7 @@ from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import counted
-from steadynorm.core.normalized import Conversion, Normalized, Stage
+from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion, Normalized, Stage
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.engine.engine import Engine
@@ -113,8 +113,9 @@ class Intensities(Assay):
             per_row = np.zeros(len(study.ids))
             per_row[slice(None) if data.rows is None else data.rows] = change
         steps = np.outer(per_row, changed)
-        if data.conversion.scale != "log2":
+        if data.conversion.scale not in LOG2_PER_UNIT:
             return replace(study, values=study.values * np.exp2(steps))
+        steps /= LOG2_PER_UNIT[data.conversion.scale]
         gaps = (study.values == 0) & data.conversion.zeros_are_gaps
         return replace(study, values=np.where(gaps, 0, study.values + steps))
 
@@ -133,6 +134,8 @@ class Intensities(Assay):
                 f"Values were log2-transformed, after {counted(conversion.floored, 'value')} "
                 f"at or below zero had been set to {conversion.floor:.3g}."
             ]
+        if conversion.scale in ("log10", "ln"):
+            return [f"Values were converted from {conversion.scale} to log2."]
         return ["Values were log2-transformed."] if conversion.scale == "linear" else []
 
 

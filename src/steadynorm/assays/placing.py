@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from steadynorm.assays.assay import Placer, Recipe
-from steadynorm.assays.scale import HIGHEST_LOG, Survey, survey_table
+from steadynorm.assays.scale import HIGHEST_LOG, Survey, believed_scale, survey_table
+from steadynorm.assays.scale_signs import has_another_base
 from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import listing
-from steadynorm.core.normalized import Conversion, Normalized
+from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion, Normalized
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Floats, Ints
 from steadynorm.engine.engine import Engine
 from steadynorm.io.frames import BARE
+from steadynorm.io.gene_ids import respelling_notes, respellings
 
 ABSENT = -1
 LEAST_SHARE = 0.1  # of the study's rows; with fewer the table is of another platform
@@ -51,7 +53,7 @@ def place_table(
     conversion = Conversion(reason="the study's were", **facts)
     if (rows := kept_rows(recipe)) is not None:
         sources = sources[rows]
-    stated = (study.scale or "auto") if scale == "auto" else scale
+    stated = (believed_scale(survey) or "auto") if scale == "auto" else scale
     given = _checked_scale(conversion, survey, stated)
     if stated == "auto":
         notes.insert(0, f"The values are taken as {given}, because {conversion.reason}.")
@@ -64,10 +66,12 @@ def place_table(
 def _checked_scale(conversion: Conversion, survey: Survey, stated: str) -> str:
     """The new table's scale. Each array is judged by itself, so no batch changes the answer."""
     own, peak = conversion.scale, conversion.peak
-    choices = ["counts"] if own == "counts" else ["log2", "linear"]
+    choices = ["counts"] if own == "counts" else [*LOG2_PER_UNIT, "linear"]
     if stated == "auto":
-        if own == "log2":
+        if own in LOG2_PER_UNIT:
             other, odd = "linear", survey.highs > max(HIGHEST_LOG, 2 * peak)
+            if not odd.any() and has_another_base(survey.sample, survey.highs, own, peak):
+                other, odd = "like logarithms to another base", ~odd
         else:
             other, odd = "log2", (survey.highs <= HIGHEST_LOG) & (peak > 4 * HIGHEST_LOG)
         if odd.any():
@@ -87,15 +91,15 @@ def _checked_scale(conversion: Conversion, survey: Survey, stated: str) -> str:
     elif given == "linear":
         survey.refuse_arrays(survey.highs <= 0, "have no positive value, so are not linear")
     elif own == "linear":
-        survey.refuse_arrays(survey.highs > 2 * HIGHEST_LOG, "are too large to be log2")
+        survey.refuse_arrays(survey.highs > 2 * HIGHEST_LOG, f"are too large to be {given}")
     return given
 
 
 def _to_log2(conversion: Conversion, given: str, values: Floats) -> Floats:
     if given == conversion.scale:
         return conversion.to_log2(values)
-    if given == "log2":
-        return values
+    if given in LOG2_PER_UNIT:
+        return values * LOG2_PER_UNIT[given]
     # A study of logarithms has no rule for values without one.
     return np.log2(np.where(values > 0, values, np.nan))
 
@@ -157,7 +161,8 @@ def _match_by_id(
     Where the two tables repeat it unequally often, nothing says which row is which, so it counts
     as absent.
     """
-    wanted, offered = _rows_by_id(study_ids), _rows_by_id(new_ids)
+    ours = respellings(new_ids, study_ids)
+    wanted, offered = _rows_by_id(study_ids), _rows_by_id([ours.get(i, i) for i in new_ids])
     sources = [ABSENT] * len(study_ids)
     absent, repeated, unequal = [], [], []
     for name, rows in wanted.items():
@@ -187,7 +192,7 @@ def _match_by_id(
         "Ids with another number of rows than in the study are left blank": unequal,
     }
     notes = [f"{text}: {listing(ids, 3)}." for text, ids in findings.items() if ids]
-    return np.array(sources), notes
+    return np.array(sources), notes + respelling_notes(ours, "the new table")
 
 
 def _rows_by_id(ids: Sequence[str]) -> dict[str, list[int]]:

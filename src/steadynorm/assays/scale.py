@@ -3,20 +3,23 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import get_args
+from typing import TypeVar, get_args
 
 import numpy as np
 
+from steadynorm.assays import scale_signs as signs
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
-from steadynorm.core.normalized import Conversion
-from steadynorm.core.study import TableStudy
+from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion
+from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Bools, Floats, Scale
 
+S = TypeVar("S", bound=Study)
 _SAMPLE_VALUES = 30_000
 _FOLD = 4096
 ASKED = "that scale was asked for"
 HIGHEST_LOG = 50  # mass spectrometers reach 2^40
+_HIGHEST_STATED = 43  # in log2; a table of log2 values that says log10 would reach further
 _LOWEST_PEAK = 6  # log2 intensities that never reach this could be log10, ratios or shares
 _FEW_READS = 20  # every table of counts has a gene with fewer
 _FAR_FROM_ZERO = 10  # where nothing is measured below this, a zero is no measurement
@@ -109,19 +112,25 @@ def plan_conversion(survey: Survey, scale: str, zeros: str) -> Conversion:
                 f"{value!r} is not a choice for {option}.",
                 f"Choose from: {', '.join(_CHOICES[option])}.",
             )
+    if signs.are_z_scores(survey.sample, tolerance=0.01):
+        raise survey.error(
+            "The values are z-scores: each gene has mean 0 and SD 1, so its level and the size of "
+            "its changes are gone.",
+            "Give the values from before the genes were standardized.",
+        )
     chosen: Scale
     if scale != "auto":
         chosen = next(name for name in get_args(Scale) if name == scale)
         reason = ASKED
-    elif survey.study.scale:
-        chosen, reason = survey.study.scale, f"the format ({survey.study.format}) says so"
+    elif stated := believed_scale(survey):
+        chosen, reason = stated, f"the input ({survey.study.format}) says so"
     else:
         chosen, reason = _recognise(survey)
 
     gaps = zeros == "gaps" or (zeros == "auto" and chosen != "counts" and _zeros_are_gaps(survey))
     peak = float(np.median(survey.highs))
     conversion = Conversion(scale=chosen, reason=reason, zeros_are_gaps=gaps, peak=peak)
-    if chosen == "log2":
+    if chosen in LOG2_PER_UNIT:
         return conversion
     values = survey.study.values
     survey.refuse_arrays(survey.highs <= 0, f"have no positive value, so are not {chosen}")
@@ -143,8 +152,10 @@ def describe_conversion(survey: Survey, conversion: Conversion) -> list[str]:
     notes = []
     if conversion.reason != ASKED:
         notes.append(f"The values are taken as {conversion.scale}, because {conversion.reason}.")
-    if conversion.scale == "log2" and peak > HIGHEST_LOG:
-        notes.append(f"The largest value is {peak:.4g}, which is unlikely for log2: check --scale.")
+    if peak * LOG2_PER_UNIT.get(conversion.scale, 0) > HIGHEST_LOG:
+        notes.append(
+            f"The largest value is {peak:.4g}, too large for {conversion.scale}: check --scale."
+        )
     if conversion.zeros_are_gaps:
         notes.append(
             f"Zeros ({np.count_nonzero(values == 0):,}) are taken as not detected, and left as "
@@ -159,6 +170,46 @@ def describe_conversion(survey: Survey, conversion: Conversion) -> list[str]:
     return notes
 
 
+def believed_scale(survey: Survey) -> Scale | None:
+    """The scale that the file states. Its words may be of a later step, which the values show."""
+    stated = survey.study.scale
+    beyond = survey.highs.max() * LOG2_PER_UNIT.get(stated or "", 0) > _HIGHEST_STATED
+    return None if beyond else stated
+
+
+def on_one_scale(study: S, scale: str) -> S:
+    """A study whose files are on different scales, as log2; any other as it is."""
+    if scale != "auto" or not isinstance(study, TableStudy) or len(study.parts) < 2:
+        return study
+    place = {name: at for at, name in enumerate(study.samples)}
+    held = [(part, [place[s] for s in part.samples if s in place]) for part in study.parts]
+    parts = [
+        (part.file, at, replace(study.take(at), scale=part.scale, sources=[part.file]))
+        for part, at in held
+        if at
+    ]
+    # Files that reach alike far are judged together, as the columns of one table are.
+    peaks = [np.median(np.fmax.reduce(part.values)) for *_, part in parts]
+    alike = min(peaks) > min(HIGHEST_LOG, signs.SAME_BASE * max(peaks))
+    if alike and len({part.scale for *_, part in parts} - {None, "counts", "linear"}) < 2:
+        return study
+    conversions = [plan_conversion(survey_table(part), "auto", "auto") for *_, part in parts]
+    scales = {each.scale: file.name for (file, *_), each in zip(parts, conversions, strict=True)}
+    if len(scales) < 2 or not scales.keys() & LOG2_PER_UNIT.keys():
+        return study
+    found = " and ".join(f"{scale} (as in {file})" for scale, file in scales.items())
+    if "counts" in scales:
+        raise InputError(
+            f"Counts cannot be joined with other values, and the files hold {found}.",
+            "Give counts for all samples, or normalize each study by itself.",
+        )
+    values = np.empty_like(study.values)
+    for (_, at, part), conversion in zip(parts, conversions, strict=True):
+        values[:, at] = conversion.to_log2(part.values)
+    note = f"The files are on different scales, and each was converted to log2: {found}."
+    return replace(study, values=values, scale="log2", notes=[*study.notes, note])
+
+
 def _recognise(survey: Survey) -> tuple[Scale, str]:
     low, high = survey.lows.min(), survey.highs.max()
     extent = f"they run from {low:.4g} to {high:.4g}"
@@ -166,31 +217,44 @@ def _recognise(survey: Survey) -> tuple[Scale, str]:
     def unclear(why: str) -> InputError:
         return survey.error(
             f"The scale of the values is unclear: {extent}, {why}.",
-            "Say which it is with --scale log2, linear or counts.",
+            "Say which it is with --scale log2, log10, ln, linear or counts.",
         )
 
-    if _are_counts(survey):
+    if _are_whole(survey):
         if high <= HIGHEST_LOG:
             raise unclear("and are whole numbers, which could be small counts or rounded logs")
+        if why := signs.rounded_intensities(survey.study.ids, survey.sample):
+            return "linear", f"they are whole numbers, but {why}"
+        if signs.noise_is_unlike_counts(survey.sample):
+            raise unclear("and are whole numbers, but their noise is like that of intensities")
         return "counts", f"they are whole numbers, and {extent}"
     known = survey.sample[np.isfinite(survey.sample) & (survey.sample != 0)]
     ranked = np.sort(known) if len(known) else survey.highs
     middle, upper, top = ranked[(np.array([0.5, 0.75, 0.99]) * len(ranked)).astype(int)]
-    if high <= HIGHEST_LOG:
-        if low < -HIGHEST_LOG:
-            raise unclear("which is too low for logarithms; -99 or the like may stand for gaps")
-        if low >= 0 and (high < _LOWEST_PEAK or top > 5 * upper or (low > 0 and upper < 2)):
-            raise unclear("as logarithms, ratios or proportions all might")
-        return "log2", extent
+    if high > HIGHEST_LOG:
+        _refuse_mixture(survey)
+        if top <= HIGHEST_LOG and top < 3 * middle:
+            raise unclear("but nearly all look like logarithms; look for stray values")
+        return "linear", f"{extent}, beyond any logarithm"
 
-    _refuse_mixture(survey)
-    if top <= HIGHEST_LOG and top < 3 * middle:
-        raise unclear("but nearly all look like logarithms; look for stray values")
-    return "linear", f"{extent}, beyond any logarithm"
+    if low < -HIGHEST_LOG:
+        raise unclear("which is too low for logarithms; -99 or the like may stand for gaps")
+    if base := signs.base_of_steps(survey.study.values):
+        return base, f"{extent}, and only that logarithm undoes to even steps, as counts have"
+    if low >= 0 and (high < _LOWEST_PEAK or top > 5 * upper or (low > 0 and upper < 2)):
+        raise unclear("as logarithms, ratios or proportions all might")
+    if signs.noise_grows_with_level(survey.sample):
+        raise unclear("and their noise grows with their level, as that of linear values does")
+    if signs.are_z_scores(survey.sample, tolerance=0.15):
+        raise unclear("and each gene's SD is near 1, as of z-scores, which cannot be normalized")
+    if signs.could_be_another_base(survey.study.ids, survey.sample, middle, top, high):
+        raise unclear("as natural logarithms or log10 might, as well as log2")
+    return "log2", extent
 
 
-def _are_counts(survey: Survey) -> bool:
-    if survey.lows.min() < 0 or survey.study.genes is not None:
+def _are_whole(survey: Survey) -> bool:
+    # A scanner's spots are whole numbers too, but never zero.
+    if survey.lows.min() < 0 or (survey.study.genes is not None and survey.lows.min() > 0):
         return False
     positive = survey.sample > 0
     whole = (positive & (survey.sample == np.rint(survey.sample))).sum(axis=0)
@@ -199,7 +263,6 @@ def _are_counts(survey: Survey) -> bool:
     return bool(
         positive.any()
         and (whole >= needed * positive.sum(axis=0)).all()
-        and np.isnan(survey.sample).mean() < 0.05
         and survey.least_positive < _FEW_READS
     )
 
@@ -210,7 +273,7 @@ def _refuse_mixture(survey: Survey) -> None:
         raise survey.error(
             f"The table seems to mix logged and linear columns: {survey.arrays(logged)} stay below "
             f"{HIGHEST_LOG}, while {survey.arrays(linear)} reach up to {survey.highs.max():.4g}.",
-            "Put all columns on one scale; if they already are, name it with --scale.",
+            "Give each scale's columns as a file of their own, or name their one --scale.",
         )
 
 

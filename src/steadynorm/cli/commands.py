@@ -41,6 +41,7 @@ def run(
     groups: o.Group = None,
     reference: o.Reference = None,
     contrasts: o.Contrasts = None,
+    columns: o.Columns = None,
     exclude: o.Exclude = None,
     pairs: o.Pair = None,
     batches: o.Batch = None,
@@ -82,6 +83,7 @@ def apply(
     inputs: o.Inputs,
     output: o.Output,
     samples: o.Samples = None,
+    columns: o.Columns = None,
     exclude: o.Exclude = None,
     scale: o.NewScale = "auto",
     threads: o.Threads = None,
@@ -110,6 +112,7 @@ def compare(
     output: o.Output,
     methods: o.Methods = None,
     samples: o.Samples = None,
+    columns: o.Columns = None,
     exclude: o.Exclude = None,
     layout: o.Layout = None,
     probe_map: o.ProbeMap = None,
@@ -147,6 +150,7 @@ def inspect(
     layout: o.Layout = None,
     probe_map: o.ProbeMap = None,
     annotation: o.Annotation = None,
+    columns: o.Columns = None,
     exclude: o.Exclude = None,
 ) -> None:
     """Say what was recognised: format, chip, scale, samples and sheet columns."""

@@ -28,6 +28,10 @@ Output = Annotated[Path, option("-o --output", "DIR", "The folder for the result
 Force = Annotated[bool, option("--force", None, "Replace an earlier result in DIR.")]
 
 Samples = Annotated[Path | None, option("--samples", "SHEET", "The sample sheet.")]
+Columns = Annotated[
+    list[str] | None,
+    option("--columns", "PATTERN", "Which columns are samples, as in '* Intensity'. Repeatable."),
+]
 Exclude = Annotated[
     list[str] | None, option("--exclude", "SAMPLE", "Leave a sample out. Repeatable.")
 ]
@@ -79,7 +83,8 @@ Expect = Annotated[
     option("--expect", None, "Which way most changes go, where the data cannot say."),
 ]
 Scale = Annotated[
-    Literal["auto", "log2", "linear", "counts"], option("--scale", None, "The input's scale.")
+    Literal["auto", "log2", "log10", "ln", "linear", "counts"],
+    option("--scale", None, "The input's scale."),
 ]
 Zeros = Annotated[
     Literal["auto", "gaps", "values"],
@@ -139,7 +144,7 @@ GeneSets = Annotated[
 ]
 ModelFile = Annotated[Path, argument("MODEL", "The model.npz of a finished run, or its folder.")]
 NewScale = Annotated[
-    Literal["auto", "log2", "linear", "counts"],
+    Literal["auto", "log2", "log10", "ln", "linear", "counts"],
     option("--scale", None, "The new arrays' scale. Default: that of the study's input."),
 ]
 Methods = Annotated[

@@ -1,5 +1,6 @@
 """A normalized study, and how its values became log2."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,7 @@ from steadynorm.core.types import Bools, Floats, Ints, Scale
 
 # With half a read added, the expected logarithm of a count hardly depends on sequencing depth.
 PRIOR_COUNT = 0.5
+LOG2_PER_UNIT: Mapping[str, float] = {"log2": 1.0, "log10": math.log2(10), "ln": math.log2(math.e)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +31,8 @@ class Conversion:
         """Convert one array, or genes x arrays. Counts become log2 counts per million."""
         if self.zeros_are_gaps:
             values = np.where(values == 0, np.nan, values)
-        if self.scale == "log2":
-            return values
+        if self.scale in LOG2_PER_UNIT:
+            return values if self.scale == "log2" else values * LOG2_PER_UNIT[self.scale]
         if self.scale == "counts":
             millions: Floats = (np.nansum(values, axis=0) + 1) / 1e6
             return np.log2((values + PRIOR_COUNT) / millions)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
@@ -42,13 +42,32 @@ class Study:
         return self
 
 
+@dataclass(frozen=True)
+class Part:
+    """One of several files, which need not be on one scale."""
+
+    file: Path
+    samples: Sequence[str]
+    scale: Scale | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableStudy(Study):
     values: Floats  # ids x samples, as in the file, NaN for gaps
-    scale: Scale | None = None  # where the format says
+    scale: Scale | None = None  # where the file says
+    detection: Floats | None = None  # Illumina's detection p-values, shaped as `values`
+    lengths: Floats | None = None  # Salmon's effective lengths, shaped as `values`
+    parts: Sequence[Part] = ()  # where several files were joined
+
+    @property
+    def layers(self) -> dict[str, Any]:
+        """`values`, and the fields that go with them cell by cell."""
+        held = {name: getattr(self, name) for name in ("values", "detection", "lengths")}
+        return {name: layer for name, layer in held.items() if layer is not None}
 
     def take(self, samples: Sequence[int]) -> Self:
-        return replace(super().take(samples), values=self.values[:, samples])
+        layers = {name: layer[:, samples] for name, layer in self.layers.items()}
+        return replace(super().take(samples), **layers)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +81,7 @@ class Layout:
     mm: Ints | None  # each probe's mismatch cell, -1 where it has none
     columns: int
     rows: int
+    controls: Sequence[str] = ()  # the sets that the file marks so
 
 
 @dataclass(frozen=True, kw_only=True)

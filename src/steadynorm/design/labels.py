@@ -14,6 +14,7 @@ from steadynorm.core.names import listing
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.io.frames import BARE, is_a
+from steadynorm.io.gene_ids import respelling_notes, respellings
 from steadynorm.io.spelling import MISSING_WORDS
 
 _PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
@@ -245,7 +246,8 @@ def _is_mask(items: list[Any], rows: int) -> bool:
 
 def _by_id(study: Study, wanted: list[str]) -> tuple[Bools, list[str]]:
     genes = study.ids if study.genes is None else study.genes
-    asked = set(wanted)
+    ours = respellings(wanted, [*study.ids, *genes])
+    asked, notes = {ours.get(name, name) for name in wanted}, respelling_notes(ours, "the controls")
     mask = np.array([a in asked or b in asked for a, b in zip(study.ids, genes, strict=True)])
     if not mask.any():
         raise InputError(
@@ -253,8 +255,8 @@ def _by_id(study: Study, wanted: list[str]) -> tuple[Bools, list[str]]:
             f"Spell them as the data's ids, such as {listing(study.ids[:3])}.",
         )
     if absent := sorted(asked.difference(study.ids, genes)):
-        return mask, [f"These controls are not in the data ({len(absent):,}): {listing(absent)}."]
-    return mask, []
+        notes.append(f"These controls are not in the data ({len(absent):,}): {listing(absent)}.")
+    return mask, notes
 
 
 def with_genes(study: Study, genes: Any) -> Study:

@@ -9,6 +9,7 @@ from typing import Any
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns
+from steadynorm.io.gene_ids import bare_id, respelling_notes, respellings
 from steadynorm.io.geo_records import is_soft, platform_grids
 from steadynorm.io.records import named_columns, record_grid
 from steadynorm.io.sheet import frame_columns
@@ -24,7 +25,7 @@ def read_annotation(table: Any, *id_kinds: Sequence[str]) -> tuple[Columns, str]
     `id_kinds` are the rows' ids and then any other names they have, such as their genes'.
     """
     known = {name for ids in id_kinds for name in ids}
-    tables, file = _tables(table, known)
+    tables, file, notes = _tables(table, known)
     columns, key, ids = max(
         ((columns, _key_column(columns, set(ids)), ids) for columns in tables for ids in id_kinds),
         key=lambda found: len(set(found[0][found[1]]).intersection(found[2])),
@@ -45,7 +46,7 @@ def read_annotation(table: Any, *id_kinds: Sequence[str]) -> tuple[Columns, str]
     merged = {
         name: [_merged(cells, rows.get(row, ())) for row in ids] for name, cells in facts.items()
     }
-    return merged, f"The annotation covers {found:,} of the {len(ids):,} ids."
+    return merged, " ".join([f"The annotation covers {found:,} of the {len(ids):,} ids.", *notes])
 
 
 def _merged(cells: Sequence[str | None], rows: Sequence[int]) -> str | None:
@@ -55,11 +56,12 @@ def _merged(cells: Sequence[str | None], rows: Sequence[int]) -> str | None:
 
 def read_probe_map(table: Any, probes: Sequence[str]) -> Cells:
     """Each probe's gene, None where it has none."""
-    (columns, *_), file = _tables(table, set(probes))
+    (columns, *_), file, _ = _tables(table, set(probes))
     key = _key_column(columns, set(probes))
     others = [name for name in columns if name != key]
     at = find_column(others, "gene", "gene id", "probeset", "probeset id", *SYMBOL_COLUMNS)
-    if at is None and len(others) != 1:
+    headerless = list(columns)[:2] == ["column 1", "column 2"]  # as tximport's tx2gene often is
+    if at is None and len(others) != 1 and not headerless:
         raise InputError(
             f"No column is named 'gene'. The columns are {listing(columns)}.",
             "Give a table with the columns probe and gene.",
@@ -84,7 +86,8 @@ def read_probe_map(table: Any, probes: Sequence[str]) -> Cells:
     return mapped
 
 
-def _tables(table: Any, ids: Collection[str]) -> tuple[list[Columns], Path | None]:
+def _tables(table: Any, ids: Collection[str]) -> tuple[list[Columns], Path | None, list[str]]:
+    """The tables, with ids respelled as `ids` has them; the file; and notes."""
     file = Path(table) if isinstance(table, str | PathLike) else None
     tables: list[Columns]
     if file is None:
@@ -92,10 +95,20 @@ def _tables(table: Any, ids: Collection[str]) -> tuple[list[Columns], Path | Non
     elif is_soft(source := open_source(file)):
         tables = [named_columns(grid) for grid in platform_grids(source)]
     else:
-        tables = [named_columns(record_grid(source, ids.__contains__))]
+        bare = set(map(bare_id, ids))
+        tables = [named_columns(record_grid(source, lambda cell: bare_id(cell) in bare))]
     if not any(tables):
         raise InputError("It holds no table of ids.", "Give a table, or a GEO platform file.", file)
-    return [columns for columns in tables if columns], file
+    tables = [columns for columns in tables if columns]
+    if any(len(set(cells).intersection(ids)) == len(ids) for t in tables for cells in t.values()):
+        return tables, file, []
+    keys = set(map(bare_id, ids))
+    changed: dict[str, str] = {}
+    for at, columns in enumerate(tables):
+        key = max(columns, key=lambda n: sum(bare_id(c or "") in keys for c in columns[n][:2000]))
+        changed |= (ours := respellings(columns[key], ids))
+        tables[at] = {**columns, key: [ours.get(cell or "", cell) for cell in columns[key]]}
+    return tables, file, respelling_notes(changed, "the annotation")
 
 
 def _key_column(columns: Columns, ids: set[str]) -> str:

@@ -2,7 +2,9 @@
 
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from functools import partial
 from itertools import takewhile
 from typing import Any
@@ -13,6 +15,7 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.names import LazyNames, listing
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Floats
+from steadynorm.io.spelling import ColumnPattern
 
 # Takes values, and their ids where the rows are no longer the input's.
 Restore = Callable[[Floats, Sequence[str] | None], Any]
@@ -26,8 +29,10 @@ def is_a(thing: object, module: str, kind: str) -> bool:
     return module in sys.modules and isinstance(thing, getattr(sys.modules[module], kind))
 
 
-def as_study(matrix: Any) -> tuple[Study, Restore]:
+def as_study(matrix: Any, columns: Any = None, scale: str = "auto") -> tuple[Study, Restore]:
     """Wrap a genes x arrays matrix. A bare array's rows and columns are numbered from 0."""
+    if columns:
+        matrix = _with_columns(matrix, ColumnPattern(columns))
     if isinstance(matrix, Study):
         return matrix, _as_array
     if is_a(matrix, "pandas", "DataFrame"):
@@ -35,10 +40,25 @@ def as_study(matrix: Any) -> tuple[Study, Restore]:
     if is_a(matrix, "polars", "DataFrame"):
         return _from_polars(matrix)
     if is_a(matrix, "anndata", "AnnData"):
-        return _from_anndata(matrix)
+        return _from_anndata(matrix, only_x=scale not in ("auto", "counts"))
     values = _numbers(matrix)
     ids, samples = _numbered(values.shape[0]), list(_numbered(values.shape[1]))
     return TableStudy(ids=ids, samples=samples, values=values, format=BARE), _as_array
+
+
+def _with_columns(matrix: Any, pattern: ColumnPattern) -> Any:
+    """A study with only the chosen samples, or a frame with those and its columns of ids."""
+    if isinstance(matrix, Study):
+        return matrix.take(pattern.choose(matrix.samples, range(len(matrix.samples)), None))
+    if not hasattr(matrix, "columns"):
+        raise InputError("`columns` needs named columns.", "Give a frame, or leave it out.")
+    names = [str(name) for name in matrix.columns]
+    pandas = is_a(matrix, "pandas", "DataFrame")
+    numeric = [kind.kind in "fiu" if pandas else kind.is_numeric() for kind in matrix.dtypes]
+    chosen = pattern.choose(names, np.flatnonzero(numeric).tolist(), None)
+    numeric[0] &= not _ID_HEADING.fullmatch(names[0].lower())
+    kept = [at for at in range(len(names)) if not numeric[at] and at not in chosen] + chosen
+    return matrix.iloc[:, kept] if pandas else matrix[:, kept]
 
 
 def _numbered(count: int) -> LazyNames:
@@ -137,18 +157,31 @@ def _from_polars(frame: Any) -> tuple[Study, Restore]:
     return study, restore
 
 
-def _from_anndata(data: Any) -> tuple[Study, Restore]:
-    """AnnData is samples x genes, and comes back so."""
+def _from_anndata(data: Any, only_x: bool) -> tuple[Study, Restore]:
+    """AnnData is samples x genes, and comes back so, with all else that it holds."""
     from steadynorm.io.formats.h5ad import anndata_study
 
-    def restore(values: Floats, ids: Sequence[str] | None) -> Any:
-        if ids is None:
-            copy = data.copy()
-            copy.X = None  # or the new values would be cast to the old ones' type
-            copy.X = values.T
-            return copy
-        restored = sys.modules["anndata"].AnnData(values.T, obs=data.obs.copy())
-        restored.var_names = list(ids)
-        return restored
+    data = data.to_memory() if data.isbacked else data
 
-    return anndata_study(data), restore
+    def restore(values: Floats, ids: Sequence[str] | None) -> Any:
+        rows = slice(None) if ids is None else _places(ids, data.var_names)
+        with warnings.catch_warnings(action="ignore"):  # of repeated names, which the input had
+            if rows is None:  # probes became genes, of which `var` and the layers know nothing
+                kept = {name: dict(getattr(data, name)) for name in ("obsm", "obsp", "uns")}
+                copy = sys.modules["anndata"].AnnData(values.T, data.obs.copy(), **deepcopy(kept))
+                copy.var_names = list(ids or ())
+            else:
+                copy = data[:, rows].copy()
+        copy.X = None  # or the new values would be cast to the old ones' type
+        copy.X = values.T
+        copy.uns["log1p"] = {"base": 2}  # how scanpy learns the base, for its fold changes
+        return copy
+
+    return anndata_study(data, only_x=only_x), restore
+
+
+def _places(kept: Sequence[str], names: Iterable[str]) -> list[int] | None:
+    """Where some of `names`, still in their order, stand among them; None for other names."""
+    remaining = enumerate(map(str, names))
+    places = [next((at for at, name in remaining if name == wanted), -1) for wanted in kept]
+    return None if -1 in places else places

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from pathlib import Path
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
-from steadynorm.io.spelling import column_key, find_column
+from steadynorm.core.types import Scale
+from steadynorm.io.spelling import column_key, find_column, stated_scale
 from steadynorm.io.tabular.grid import Cells, tidy
 from steadynorm.io.tabular.header import first_row
 from steadynorm.io.tabular.rows import split_line
@@ -40,11 +41,15 @@ def marked_table(data: bytes, kind: str, file: Path, first_line: int = 1) -> Tex
     return TextGrid(table, file, first_row, first_line=line)
 
 
-def only_metadata(file: Path) -> InputError:
+def only_metadata(source: Source) -> InputError:
+    links = re.findall(rb"(?im)^\W+\w+_supplementary_file.*", source.data)
+    found = re.findall(r'/([^/\s",;]+)(?![^\s",;])', b" ".join(links).decode())
+    offered = f" It offers {listing(dict.fromkeys(found))}." if found else ""
     return InputError(
-        "The series holds only metadata: its table has no rows, as is usual for sequencing.",
+        "The series holds only metadata: its table has no rows, as is usual for sequencing."
+        + offered,
         "Give the series' supplementary files as the input, and this file as --samples.",
-        file,
+        source.path,
     )
 
 
@@ -75,6 +80,13 @@ def sample_columns(samples: Sequence[Fields]) -> dict[str, Cells]:
             if value and value != cells[at]:
                 cells[at] = f"{cells[at]}; {value}" if cells[at] else value
     return columns
+
+
+def naming_descriptions(samples: Sequence[Fields]) -> dict[str, Cells]:
+    """The lines of description that tell all samples apart. Raw tables are often headed by them."""
+    lines = zip_longest(*([text for key, text in f if key == "description"] for f in samples))
+    naming = [list(line) for line in lines if len(set(line)) == len(samples)]
+    return {f"description {number}": line for number, line in enumerate(naming, 1)}
 
 
 def _entries(fields: Fields) -> Iterator[tuple[str, str]]:
@@ -111,6 +123,12 @@ def add_title_groups(columns: dict[str, Cells]) -> list[str]:
 
 def _shared_start(titles: Sequence[Sequence[str]]) -> int:
     return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*titles, strict=False))))
+
+
+def processing_scale(samples: Sequence[Fields], legends: Iterable[str] = ()) -> Scale | None:
+    """The logarithm that the legend of the column VALUE names, or else the processing's text."""
+    told = (text for fields in samples for key, text in fields if key == "data_processing")
+    return stated_scale(legends) or stated_scale(told)
 
 
 def channel_notes(samples: Sequence[Fields]) -> list[str]:

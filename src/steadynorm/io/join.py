@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
-from steadynorm.core.study import TableStudy
+from steadynorm.core.study import Part, TableStudy
+from steadynorm.io.gene_ids import respelling_notes, respellings
 from steadynorm.io.size_limits import check_shape
 from steadynorm.io.spelling import file_stem, repeats
 from steadynorm.io.tabular.grid import Cells
@@ -20,16 +23,21 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     if len(parts) == 1:
         return replace(first, samples=samples)
     _check_alike(parts)
+    parts = [_spelled_like(part, first) for part in parts]
     places, rows = _row_places(parts)
     check_shape(rows, len(samples), first.sources[0])
-    values = np.full((rows, len(samples)), np.nan, order="F")
+    layers: dict[str, Any] = dict.fromkeys(first.layers)
+    for name in [name for name in layers if all(name in part.layers for part in parts)]:
+        layers[name] = np.full((rows, len(samples)), np.nan, order="F")
     ids, controls = np.empty(rows, dtype=object), np.zeros(rows, dtype=bool)
     annotation = {name: np.full(rows, None) for part in parts for name in part.annotation}
     end = len(samples)
     for part, place in reversed(
         list(zip(parts, places, strict=True))
     ):  # the first file's text wins
-        values[place, end - len(part.samples) : end] = part.values
+        for name, layer in layers.items():
+            if layer is not None:
+                layer[place, end - len(part.samples) : end] = part.layers[name]
         end -= len(part.samples)
         if part is first or len(first.ids) < rows or part.annotation.keys() - first.annotation:
             ids[place] = part.ids
@@ -40,11 +48,13 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     if partial := int((np.bincount(np.concatenate(places)) < len(parts)).sum()):
         notes.append(f"{partial:,} ids are missing from some of the files, and are gaps there.")
+    names = iter(samples)
     return replace(
         first,
         ids=ids.tolist(),
         samples=samples,
-        values=values,
+        **layers,
+        parts=[Part(p.sources[0], list(islice(names, len(p.samples))), p.scale) for p in parts],
         format=" and ".join(dict.fromkeys(part.format for part in parts)),
         sheet=_joined_sheet(parts),
         annotation={name: cells.tolist() for name, cells in annotation.items()},
@@ -54,6 +64,13 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
         sources=list(dict.fromkeys(path for part in parts for path in part.sources)),
         notes=notes,
     )
+
+
+def _spelled_like(part: TableStudy, first: TableStudy) -> TableStudy:
+    if part.ids is first.ids or not (ours := respellings(part.ids, first.ids)):
+        return part
+    notes = [*part.notes, *respelling_notes(ours, "the other files")]
+    return replace(part, ids=[ours.get(name, name) for name in part.ids], notes=notes)
 
 
 def sharing_rows(part: TableStudy, first: TableStudy) -> TableStudy:

@@ -17,12 +17,12 @@ from steadynorm.io.affymetrix.cel import holds_cels
 from steadynorm.io.annotation import read_annotation, read_probe_map, with_symbol
 from steadynorm.io.formats.format import Hints
 from steadynorm.io.formats.known_formats import read_source
+from steadynorm.io.gene_ids import id_notes
 from steadynorm.io.join import join_studies, sharing_rows
 from steadynorm.io.sheet import SheetFor, open_sheet
 from steadynorm.io.sheet_join import join_sheet
-from steadynorm.io.spelling import Exclusions, find_column
+from steadynorm.io.spelling import ColumnPattern, Exclusions, find_column
 from steadynorm.io.stored_file import data_files
-from steadynorm.io.strays import id_notes, refuse_stray_column
 from steadynorm.io.tabular.grid_study import keep_rows
 from steadynorm.io.tabular.source import unpack
 
@@ -37,15 +37,18 @@ def read(
     layout: AnyPath | Layout | None = None,
     probe_map: Any = None,
     annotation: Any = None,
+    columns: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] = (),
 ) -> Study:
     """Read tables, scanners' files or CELs, whose formats are recognised by their content.
 
     `paths` are files, folders or tar archives; several tables are joined by id. `samples` (the
     sample sheet), `probe_map` and `annotation` are each a path, a frame or a dict of columns.
-    `layout` describes Affymetrix chips. `exclude` names samples to leave out.
+    `layout` describes Affymetrix chips. `columns` is a shell pattern, or several, for the
+    columns that are samples. `exclude` names samples to leave out.
     """
     files, excluded = as_paths(paths), Exclusions(exclude)
+    pattern = ColumnPattern(columns) if columns else None
     helpers = [Path(t) for t in (samples, probe_map, annotation) if isinstance(t, str | PathLike)]
     sheet = None if samples is None else open_sheet(samples)
     study: Study
@@ -63,13 +66,10 @@ def read(
                 "Leave --layout out; a table of probes takes --probe-map.",
                 files[0],
             )
-        study = _read_tables(files, sheet, helpers, excluded)
-    study = choose_samples(study, sheet, excluded)
-    if isinstance(study, TableStudy):
-        if samples is None and study.format.endswith("table"):
-            refuse_stray_column(study)
-        if probe_map is not None:
-            study = _map_probes(study, probe_map)
+        study = _read_tables(files, sheet, helpers, Hints(excluded=excluded, columns=pattern))
+    study = choose_samples(study, sheet, excluded, pattern)
+    if isinstance(study, TableStudy) and probe_map is not None:
+        study = _map_probes(study, probe_map)
     if annotation is not None:
         study = _annotate(study, annotation)
     return replace(study, sources=list(dict.fromkeys([*study.sources, *helpers])))
@@ -83,13 +83,12 @@ def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 
 def _read_tables(
-    paths: Sequence[Path], sheet: SheetFor | None, helpers: Sequence[Path], excluded: Exclusions
+    paths: Sequence[Path], sheet: SheetFor | None, helpers: Sequence[Path], hints: Hints
 ) -> TableStudy:
-    hints = Hints(excluded=excluded)
     if sheet is not None:
         hints = replace(hints, is_sample=sheet(()).name_test())
     files, notes = data_files(paths, helpers)
-    if len(files) > 1 and not (files := [file for file in files if not excluded(file.name)]):
+    if len(files) > 1 and not (files := [file for file in files if not hints.excluded(file.name)]):
         raise _nothing_left()
     parts: list[TableStudy] = []
     with stage("Reading"):
@@ -118,8 +117,13 @@ def _unlike_spots_apart(study: TableStudy) -> TableStudy:
     return replace(study, genes=genes)
 
 
-def choose_samples(study: S, sheet: SheetFor | None, excluded: Exclusions) -> S:
+def choose_samples(
+    study: S, sheet: SheetFor | None, excluded: Exclusions, pattern: ColumnPattern | None = None
+) -> S:
     """Join the sample sheet, and drop the samples that are to be left out."""
+    if pattern and not pattern.used:  # the format has no other columns to choose among
+        file = next(iter(study.sources), None)
+        study = study.take(pattern.choose(study.samples, range(len(study.samples)), file))
     arrays = study.sheet[study.pair_column] if study.pair_column else study.samples
     dropped = [excluded(a) | excluded(b or "") for a, b in zip(study.samples, arrays, strict=True)]
     rows: Sequence[int | None] = range(len(dropped))
@@ -160,6 +164,11 @@ def _map_probes(study: TableStudy, probe_map: Any) -> TableStudy:
     notes = list(study.notes)
     if lost := [probe for probe, gene in zip(study.ids, genes, strict=True) if not gene]:
         notes.append(f"{len(lost):,} probes have no gene, and were left out: {listing(lost, 3)}.")
+    if shared := [gene for gene in dict.fromkeys(mapped) if " /// " in gene]:
+        notes.append(
+            f"{len(shared):,} rows of the result stand for several genes, which their probes "
+            f"cannot tell apart: {listing(shared, 3)}."
+        )
     study = keep_rows(study, np.array([gene is not None for gene in genes]))
     return replace(study, genes=mapped, notes=notes)
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from steadynorm.io.tabular.grid import Cells, Grid, parquet_grid
 from steadynorm.io.tabular.header import Known, record_header
-from steadynorm.io.tabular.source import HDF5_MAGIC, PARQUET_MAGIC, Source, open_source, to_utf8
+from steadynorm.io.tabular.source import HDF5_MAGIC, PARQUET_MAGIC, Source, open_source, text_source
 from steadynorm.io.tabular.text_grid import TextGrid
 
 
@@ -22,7 +22,7 @@ def record_grid(source: Source, known: Known) -> Grid:
     if source.data.startswith(PARQUET_MAGIC):
         return parquet_grid(source)
     binary = source.data.startswith(HDF5_MAGIC)
-    data = to_utf8(source.data, source.path) if binary else source.data
+    data = text_source(source.path, source.data).data if binary else source.data
     return TextGrid(data, source.path, partial(record_header, known=known))
 
 

@@ -12,10 +12,12 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns
 from steadynorm.io.geo_records import (
+    Fields,
     add_title_groups,
     entities,
     is_series_matrix,
     is_soft,
+    naming_descriptions,
     sample_columns,
     series_samples,
 )
@@ -75,9 +77,10 @@ def _parse(path: Path, sources: Sequence[Source], known: Sequence[str]) -> Sheet
 def _geo_sheet(source: Source) -> Sheet:
     """A series' own file describes its raw or supplementary files too."""
     if is_soft(source):
-        columns = sample_columns([e.fields for e in entities(source) if e.kind == "sample"])
+        samples: Sequence[Fields] = [e.fields for e in entities(source) if e.kind == "sample"]
     else:
-        columns = sample_columns(series_samples(source))
+        samples = series_samples(source)
+    columns = sample_columns(samples) | naming_descriptions(samples)
     return Sheet(columns, source.path, notes=add_title_groups(columns))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
@@ -11,10 +10,12 @@ from steadynorm.io.sheet import Sheet
 from steadynorm.io.spelling import (
     column_key,
     find_column,
+    is_misspelling,
     match_names,
     name_test,
     names_ids,
     repeats,
+    without_shared_affixes,
 )
 from steadynorm.io.tabular.grid import Cells
 from steadynorm.io.tabular.grid_study import take
@@ -33,7 +34,16 @@ class JoinedSheet:
     notes: Sequence[str]
 
 
-def _place_samples(study: Study, sheet: Sheet) -> tuple[Columns, Cells, list[int | None]]:
+def _turned(columns: Columns) -> Columns:
+    """A sheet that has its samples across the top."""
+    (corner, titles), *samples = columns.items()
+    facts = {title: [cells[at] for _, cells in samples] for at, title in enumerate(titles) if title}
+    return {corner: [name for name, _ in samples]} | facts
+
+
+def _place_samples(
+    study: Study, sheet: Sheet, dropped: Sequence[bool]
+) -> tuple[Columns, Cells, list[int | None]]:
     """The sheet's columns, the ids in its best column of them, and each sample's row or None."""
     columns = sheet.columns
     if sheet.positional:
@@ -42,6 +52,9 @@ def _place_samples(study: Study, sheet: Sheet) -> tuple[Columns, Cells, list[int
         columns = _row_per_channel(columns)
     if not columns:
         raise InputError("The sample sheet has no columns.", "List the samples in it.", sheet.file)
+    across = sum(map(name_test(study.samples), columns))
+    if across > 1 and 2 * across > min(len(columns) - 1, len(study.samples)):
+        columns = _turned(columns)
     best: tuple[tuple[int, int], Cells, list[int | None]] | None = None
     for ids in _id_candidates(study, columns):
         for names in _aliases(study):
@@ -52,12 +65,17 @@ def _place_samples(study: Study, sheet: Sheet) -> tuple[Columns, Cells, list[int
             if merit[1] == len(places) == merit[0]:
                 return columns, ids, places
     assert best is not None
+    if not best[0][0]:
+        wanted = [name for name, gone in zip(study.samples, dropped, strict=True) if not gone]
+        ids = next(_id_candidates(study, columns))  # a further column may name only the patient
+        if found := _but_for_affixes(wanted, ids):
+            return columns, ids, [found.get(name) for name in study.samples]
     return columns, best[1], best[2]
 
 
 def join_sheet(study: Study, sheet: Sheet, dropped: Sequence[bool], excluded: Known) -> JoinedSheet:
     """Every sample needs a row, except those that are `dropped`."""
-    columns, ids, places = _place_samples(study, sheet)
+    columns, ids, places = _place_samples(study, sheet, dropped)
     taken = set(places)
     spare = [name for at, name in enumerate(ids) if name and at not in taken and not excluded(name)]
     rows = list(zip(study.samples, places, dropped, strict=True))
@@ -73,6 +91,23 @@ def join_sheet(study: Study, sheet: Sheet, dropped: Sequence[bool], excluded: Kn
             f"such as {loose[0][0]!r} to {loose[0][1]!r}."
         )
     return JoinedSheet(take(columns, places), take({"": ids}, places)[""], places, notes)
+
+
+def _but_for_affixes(names: Sequence[str], ids: Cells) -> dict[str, int | None]:
+    """Only one side is ever shortened: `P1_T` may match `P1`, but never `P1_N`."""
+    texts = [name or "" for name in ids]
+    tries = [(short, texts) for short in without_shared_affixes(names)]
+    tries += [(list(names), short) for short in without_shared_affixes(texts)]
+    for ours, theirs in tries:
+        places = match_names(ours, theirs, barcodes=False)
+        # Bare numbers could as well be the sheet's row numbers or batches.
+        if 2 * places.count(None) < len(places) and not _are_counted(ours, theirs):
+            return dict(zip(names, places, strict=True))
+    return {}
+
+
+def _are_counted(*sides: Sequence[str]) -> bool:
+    return any(set(side) == {str(n + 1) for n in range(len(side))} for side in sides)
 
 
 def _in_order(study: Study, sheet: Sheet) -> list[int | None]:
@@ -95,7 +130,11 @@ def _aliases(study: Study) -> Iterator[Sequence[str]]:
 
 def _id_candidates(study: Study, columns: Columns) -> Iterator[Cells]:
     """Every column, the likeliest first. A channel's id is its array's and its dye."""
-    names = list(columns)
+    firsts = {name: next(iter(cells), None) or "" for name, cells in columns.items()}
+    codes = [cell for cell in firsts.values() if cell.upper().startswith("TCGA")]
+    # Beside a sample's barcode, its patient's would give a normal the row of the tumour.
+    cut = {code for code in codes for longer in codes if longer.startswith(f"{code}-")}
+    names = [name for name in columns if firsts[name] not in cut]
     dye = find_column(names, "channel", "label", "dye") if "channel" in study.sheet else None
     for name in sorted(names, key=lambda name: (not names_ids(name), "file" not in name.lower())):
         yield list(columns[name])
@@ -137,7 +176,7 @@ def _mismatch(missing: Sequence[str], spare: Sequence[str], sheet: Sheet) -> Inp
     near = [
         f"{name!r} and {close[0]!r}"
         for name in missing[:8]
-        if (close := get_close_matches(name, spare[:5000], n=1, cutoff=0.5))
+        if len(close := [other for other in spare[:5000] if is_misspelling(name, other)]) == 1
     ]
     if near:
         cause += f" Near matches: {'; '.join(near)}."

@@ -23,8 +23,7 @@ class Damaged(Exception):
 
 
 class CutShort(Damaged):
-    def __init__(self, cause: str = "It is cut short: it declares more than it holds.") -> None:
-        super().__init__(cause)
+    """The file ends too soon."""
 
 
 @dataclass(frozen=True)

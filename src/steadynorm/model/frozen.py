@@ -106,7 +106,7 @@ class Model:
         matrix: genes x arrays, as for `normalize`. Rows are matched by id where both have ids.
         scale: "auto" for the study's own scale; "log2" or "linear" where it is the other one.
         """
-        study, restore = as_study(matrix)
+        study, restore = as_study(matrix, scale=scale)
         engine = Engine(threads=threads, memory=memory, scheduler=scheduler)
         assay, place = find_assay(self.assay_name), find_method(self.method_name).place
         assert place is not None

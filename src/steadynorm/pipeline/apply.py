@@ -20,6 +20,7 @@ def apply_model(
     output: AnyPath,
     *,
     samples: AnyPath | None = None,
+    columns: str | Sequence[str] | None = None,
     exclude: Sequence[str] = (),
     force: bool = False,
     command: str | None = None,
@@ -45,14 +46,20 @@ def apply_model(
         if all(path.exists() for path in paths):  # `read` says what is wrong with the others
             frozen.require_kind(ChipStudy if chips else TableStudy, paths[0])
         layout = frozen.layout if chips else None
-        study = job.read(paths, samples=samples, layout=layout, exclude=exclude)
+        study = job.read(paths, samples=samples, layout=layout, columns=columns, exclude=exclude)
         placed = frozen.place(study, **options)
         with stage("Writing the matrix"):
             table = job.folder / "normalized.tsv"
             write_matrix_table(table, placed.ids, study.samples, placed.matrix)
         write_table(job.folder / "arrays.tsv", placed.arrays)
         job.record |= {
-            "options": {"model": file, "samples": samples, "exclude": exclude, **options},
+            "options": {
+                "model": file,
+                "samples": samples,
+                "columns": columns,
+                "exclude": exclude,
+                **options,
+            },
             "notes": placed.notes,
             "format": study.format,
             "method": frozen.method_name,

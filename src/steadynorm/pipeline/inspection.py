@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from steadynorm.assays.scale import plan_conversion, survey_table
+from steadynorm.assays.scale import on_one_scale, plan_conversion, survey_table
 from steadynorm.core.errors import InputError
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.io.affymetrix.cel import holds_cels
 from steadynorm.io.affymetrix.chip_study import describe_chips
 from steadynorm.io.reading import AnyPath, as_paths, choose_samples, read
 from steadynorm.io.sheet import open_sheet
-from steadynorm.io.spelling import Exclusions
+from steadynorm.io.spelling import ColumnPattern, Exclusions
 
 
 def inspect(
@@ -24,6 +24,7 @@ def inspect(
     layout: AnyPath | None = None,
     probe_map: Any = None,
     annotation: Any = None,
+    columns: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] = (),
 ) -> dict[str, Any]:
     """What `read` makes of these files, as plain values.
@@ -36,8 +37,9 @@ def inspect(
     if holds_cels(files):
         facts = describe_chips(files, None if layout is None else Path(layout))
         chips = Study(ids=(), samples=facts["samples"], format=facts["format"])
+        pattern = ColumnPattern(columns) if columns else None
         sheet = None if samples is None else open_sheet(samples)
-        study = choose_samples(chips, sheet, Exclusions(exclude))
+        study = choose_samples(chips, sheet, Exclusions(exclude), pattern)
         facts |= {"scale": "linear", "scale_reason": "they are a scanner's raw intensities"}
     else:
         study = read(
@@ -46,6 +48,7 @@ def inspect(
             layout=layout,
             probe_map=probe_map,
             annotation=annotation,
+            columns=columns,
             exclude=exclude,
         )
         assert isinstance(study, TableStudy)
@@ -60,7 +63,7 @@ def inspect(
 def _table_facts(study: TableStudy) -> dict[str, Any]:
     scale: str | None
     try:
-        conversion = plan_conversion(survey_table(study), "auto", "auto")
+        conversion = plan_conversion(survey_table(on_one_scale(study, "auto")), "auto", "auto")
         scale, reason = conversion.scale, conversion.reason
     except InputError as error:
         scale, reason = None, f"{error.cause} {error.remedy}"

@@ -22,7 +22,7 @@ from steadynorm.io.gene_lists import read_ids
 from steadynorm.io.output_folder import output_folder
 from steadynorm.io.reading import AnyPath, read
 
-_READING = ("samples", "layout", "probe_map", "annotation", "exclude")
+_READING = ("samples", "layout", "probe_map", "annotation", "columns", "exclude")
 
 
 class Job:

@@ -111,7 +111,7 @@ def test_version_4_with_columns_first_follows_its_own_header_text(opened):
 
 def test_declared_counts_are_held_against_the_size(opened):
     data = binary_cel(IMAGE)
-    with pytest.raises(InputError, match="declares more than it holds"):
+    with pytest.raises(InputError, match=r"declares at least [0-9,]+ bytes, and holds 510"):
         opened(data[:8] + struct.pack("<iii", 30_000, 30_000, 30_000**2) + data[20:])()
 
 

@@ -132,3 +132,41 @@ def test_without_a_layout_the_message_says_where_to_get_it(tmp_path):
 def test_an_ambiguous_folder_is_refused(tmp_path, more, cause):
     with pytest.raises(sn.InputError, match=cause):
         sn.read(write(tmp_path, {**CELS, **more}))
+
+
+def test_an_archives_other_members_are_listed(tmp_path):
+    write(tmp_path, {"a.tar": files.tar({**CELS, "GSM9.CHP.gz": b"A", "Toy.CDF": CDF})})
+    assert sn.read(tmp_path / "a.tar").notes[-1].endswith("passed over: 'GSM9.CHP.gz'.")
+
+
+def test_the_vendors_mps_is_found_or_asked_for(tmp_path):
+    write(tmp_path, {**CELS, "Toy.r3.pgf": files.pgf(LAYOUT), "Toy.r3.clf": files.clf(LAYOUT)})
+    assert any("No MPS" in note for note in sn.read(tmp_path).notes)
+    mps = f"probeset_id\tprobeset_list\ngene\t{' '.join(LAYOUT.ids[:3])}\n".encode()
+    write(tmp_path, {"Toy.r1.Psrs.mps": mps, "Another.mps": mps})
+    assert sn.read(tmp_path).ids == ["gene"]
+    write(tmp_path, {"Toy.r1.core.mps": mps})
+    with pytest.raises(sn.InputError, match="Several MPS"):
+        sn.read(tmp_path)
+    assert sn.read(tmp_path, layout=tmp_path / "Toy.r1.core.mps").ids == ["gene"]
+
+
+def test_a_pgfs_controls_are_flagged(tmp_path):
+    pgf = files.pgf(LAYOUT).replace(b"\tmain", b"\tcontrol->affx", 2)
+    write(tmp_path, {**CELS, "Toy.pgf": pgf, "Toy.clf": files.clf(LAYOUT)})
+    for _ in ("parsed", "from the cache"):
+        assert sn.read(tmp_path).controls.tolist() == [True] * 2 + [False] * 4
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("pd.toy_1.0.tar.gz", gzip.compress(files.tar({"pd.toy/DESCRIPTION": b"x"})), r"pd\.\*"),
+        ("library.zip", b"PK\x03\x04", "zip archive"),
+    ],
+    ids=["pd", "zip"],
+)
+def test_layouts_that_cannot_be_read_are_named(tmp_path, name, content, cause):
+    write(tmp_path, {**CELS, name: content})
+    with pytest.raises(sn.InputError, match=cause):
+        sn.read(tmp_path, layout=tmp_path / name)

@@ -46,10 +46,17 @@ def read_chips(
             notes.append(f"The layout {source.name} was found beside the CEL files.")
         files = layout_files(source)
         notes += [f"Probe sets were joined into genes by {mps.name}." for mps in files[2:]]
+        if len(files) == 2:
+            notes.append(
+                "No MPS file is beside the PGF, so each row is one of its probe sets: on exon, "
+                "gene and transcriptome arrays that is a part of a gene, and not a gene."
+            )
         layout = read_layout(files, chip, columns, rows)
 
     sources = [reader.source for reader in readers]
-    controls = np.array([name.startswith("AFFX") for name in layout.ids])
+    marked = set(layout.controls)
+    controls = np.array([name.startswith("AFFX") or name in marked for name in layout.ids])
+    notes += _passed_over(sources, files)
     return ChipStudy(
         ids=layout.ids,
         samples=[file_stem(source.name) for source in sources],
@@ -84,6 +91,15 @@ def describe_chips(paths: Sequence[Path], layout: Path | None = None) -> dict[st
         return {**facts, "layout": f"None was found. {where_to_get_layout(chip)}"}
     found = read_layout(layout_files(source), chip, columns, rows)
     return {**facts, "layout": str(source), "probe_sets": len(found.ids), "probes": len(found.pm)}
+
+
+def _passed_over(cels: Sequence[StoredFile], layouts: Sequence[StoredFile]) -> list[str]:
+    """An array that an archive holds only as a CHP file would else be lost unseen."""
+    archives = dict.fromkeys(cel.path for cel in cels if cel.member)
+    members = (member for archive in archives for member in tar_members(archive))
+    others = [m.name for m in members if not m.has_suffix(".cel") and m not in layouts]
+    note = f"These files in the archive are not CEL files, and were passed over: {listing(others)}."
+    return [note] if others else []
 
 
 def _open_all(paths: Sequence[Path], exclude: Exclude | None) -> list[CelReader]:

@@ -93,7 +93,10 @@ class Cursor:
             raise Damaged("It is damaged: a count or an offset is negative.")
         start, self.position = self.position, self.position + size
         if self.position > len(self._data):
-            raise CutShort
+            raise CutShort(
+                f"It is cut short: it declares at least {self.position:,} bytes, "
+                f"and holds {len(self._data):,}."
+            )
         return self._data[start : self.position]
 
     def numbers(self, codes: str) -> tuple[int, ...]:

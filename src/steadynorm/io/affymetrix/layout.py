@@ -44,7 +44,7 @@ def layout_files(source: StoredFile) -> list[StoredFile]:
         if source.has_suffix(suffix):
             files.append(source)
         elif suffix == ".mps":
-            files += same[:1]
+            files += same[:1] or _gene_definitions(kind, source)
         else:
             # HuEx-1_0-st-v2.r2.pgf goes with HuEx-1_0-st-v2.r2.dt1.hg18.core.mps.
             near = same or [other for other in kind if source.name.startswith(_stem(other))] or kind
@@ -56,6 +56,22 @@ def layout_files(source: StoredFile) -> list[StoredFile]:
                 )
             files += near
     return files
+
+
+def _gene_definitions(beside: Sequence[StoredFile], layout: StoredFile) -> list[StoredFile]:
+    """The MPS for this chip. The vendor names it otherwise than the PGF, and may give several."""
+
+    def chips(file: StoredFile) -> set[str]:
+        return {chip_key(name.partition(".")[0]) for name in _names(file)}
+
+    found = [mps for mps in beside if chips(mps) & chips(layout)]
+    if len(found) > 1:
+        raise InputError(
+            f"Several MPS files join its probe sets into genes: {listing(f.name for f in found)}.",
+            "Choose one with --layout; the `core` one has the best-supported genes.",
+            str(layout),
+        )
+    return found
 
 
 def read_layout(files: Sequence[StoredFile], chip: str, columns: int, rows: int) -> Layout:
@@ -85,6 +101,7 @@ def read_layout(files: Sequence[StoredFile], chip: str, columns: int, rows: int)
         mm=mm if (mm >= 0).mean() >= 0.5 else None,  # PM-only chips keep a few control pairs
         columns=columns,
         rows=rows,
+        controls=parsed.controls,
     )
 
 
@@ -127,6 +144,16 @@ def _parse(files: Sequence[StoredFile]) -> LayoutFile:
             return cdf.read_binary(source.content())
         if is_cel(start):
             raise InputError("It is a CEL file, not a layout.", where_to_get_layout(UNKNOWN))
+        if start.startswith(b"PK") and source.has_suffix(".zip"):
+            raise InputError(
+                "It is a zip archive, as the vendor's library files are.",
+                "Unzip it, and give --layout the folder that holds the CDF, or the PGF and CLF.",
+            )
+        if start.startswith(b"SQLite") or (source.is_tar() and source.start(3) == b"pd."):
+            raise InputError(
+                "It is a Bioconductor pd.* package, whose database only R's oligo reads.",
+                "Give the chip's PGF and CLF, or its CDF, from Thermo Fisher's library files.",
+            )
         if source.is_tar():
             return cdf_package.read_layout(source)
         return probe_table.read_layout(source.path)

@@ -23,6 +23,7 @@ class LayoutFile:
     columns: int  # those on which the indices are counted; 0 for the chip's own
     rows: int  # 0 where the file does not give the chip's size
     chips: Sequence[str] = ()  # the names that the file gives to its chip
+    controls: Sequence[str] = ()  # the sets that the file marks as controls
 
 
 def from_probes(
@@ -73,7 +74,7 @@ def complements(probe_bases: Ints, target_bases: Ints) -> Bools:
     return np.asarray(partners[probe_bases] == target_bases | 0x20)
 
 
-_VERSION = 1  # rises whenever a parser's answers change
+_VERSION = 2  # rises whenever a parser's answers change
 _ARRAYS = ("starts", "pm", "mm")
 
 

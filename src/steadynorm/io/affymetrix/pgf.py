@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -35,7 +35,7 @@ class _Sections:
 def read_layout(pgf: StoredFile, clf: StoredFile, mps: StoredFile | None = None) -> LayoutFile:
     with pgf.blamed():
         groups = _sections(pgf)
-        names, sets, atoms, probe_ids, perfect = _probes(groups)
+        names, controls, sets, atoms, probe_ids, perfect = _probes(groups)
     with clf.blamed():
         places = _sections(clf)
         columns, rows = count_field(places.head, "cols"), count_field(places.head, "rows")
@@ -47,7 +47,8 @@ def read_layout(pgf: StoredFile, clf: StoredFile, mps: StoredFile | None = None)
             names, probes = _join_sets(_sections(mps), names, probes)
     chips = chip_types(groups.head)
     with pgf.blamed():
-        return from_probes(names.to_list(), *probes, columns=columns, rows=rows, chips=chips)
+        layout = from_probes(names.to_list(), *probes, columns=columns, rows=rows, chips=chips)
+    return replace(layout, controls=controls.to_list())
 
 
 def chip_types(head: bytes) -> list[str]:
@@ -74,10 +75,11 @@ def _positions(titles: Sequence[str], *wanted: str) -> list[int]:
 
 
 def _probes(pgf: _Sections) -> Sequence[pl.Series]:
-    """The sets' names, then each PM or MM probe's set, atom and id, and whether it is PM."""
+    """The names of all sets and of the controls; each PM or MM's set, atom, id, and which it is."""
     _, kind = _positions(pgf.titles(2), "probe_id", "type")
     _check_last_line(pgf.body, pgf.titles(2))
     wanted = {"set": 0, "atom": 1, "probe": 2, "kind": kind}
+    wanted["type"] = pgf.titles(0).index("type") if "type" in pgf.titles(0) else 0
     lines = columns_after(b"\n" + pgf.body, 0, {key: (at, pl.String) for key, at in wanted.items()})
     lines = lines.filter(~pl.col("set").str.starts_with("#").fill_null(False))
     is_set, is_atom = pl.col("set").is_not_null(), pl.col("atom").is_not_null()
@@ -89,7 +91,8 @@ def _probes(pgf: _Sections) -> Sequence[pl.Series]:
     ).filter(pl.col("kind").is_in(["pm", "mm"]))
     if probes["probe"].has_nulls() or (probes["set"] < 0).any():
         raise Damaged("It is damaged: a probe has no id, or belongs to no set.")
-    return lines["set"].drop_nulls(), *probes.drop("kind"), probes["kind"] == "pm"
+    controls = lines.filter(is_set & pl.col("type").str.contains("^(control|normgene)"))["set"]
+    return lines["set"].drop_nulls(), controls, *probes.drop("kind"), probes["kind"] == "pm"
 
 
 def _cells(clf: _Sections, probe_ids: Ints, columns: int, rows: int) -> Ints:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from steadynorm.core.study import TableStudy
+from steadynorm.io.spelling import ColumnPattern
 from steadynorm.io.tabular.header import Known
 from steadynorm.io.tabular.source import Source
 
@@ -14,6 +15,7 @@ class Hints:
 
     is_sample: Known = lambda _: False  # whether the sample sheet has this name
     excluded: Known = lambda _: False  # whether --exclude has it
+    columns: ColumnPattern | None = None  # --columns, a test of a header as it is written
 
 
 @dataclass(frozen=True)

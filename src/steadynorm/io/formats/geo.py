@@ -19,12 +19,13 @@ from steadynorm.io.geo_records import (
     is_soft,
     marked_table,
     only_metadata,
+    processing_scale,
     sample_columns,
     series_samples,
 )
 from steadynorm.io.join import join_studies
 from steadynorm.io.records import named_columns
-from steadynorm.io.spelling import match_names
+from steadynorm.io.spelling import match_names, stated_scale
 from steadynorm.io.tabular.grid import Cells
 from steadynorm.io.tabular.grid_study import grid_study, take
 from steadynorm.io.tabular.roles import Roles
@@ -34,13 +35,13 @@ from steadynorm.io.tabular.source import Source
 def read_series(source: Source, _: Hints) -> TableStudy:
     samples = series_samples(source)
     if (grid := marked_table(source.data, "series_matrix", source.path)) is None:
-        raise only_metadata(source.path)
+        raise only_metadata(source)
     arrays = [at for at, name in enumerate(grid.names) if at and name]
     study = grid_study(grid, Roles(0, arrays, []), "GEO series matrix")
     columns = sample_columns(samples)
     sheet = take(columns, match_names(study.samples, columns.get("geo_accession", ())))
     notes = [*study.notes, *add_title_groups(sheet), *channel_notes(samples)]
-    return replace(study, sheet=sheet, notes=notes)
+    return replace(study, sheet=sheet, scale=processing_scale(samples), notes=notes)
 
 
 def read_soft(source: Source, hints: Hints) -> TableStudy:
@@ -49,7 +50,7 @@ def read_soft(source: Source, hints: Hints) -> TableStudy:
     if "dataset" in kinds:
         return _data_set(found)
     if "sample" in kinds:
-        return _family(found, hints)
+        return _family(source, found, hints)
     raise InputError(
         "The SOFT file has no samples: it describes a platform, or is cut short.",
         "Give a platform file as --annotation, and a series or a data set as the input.",
@@ -77,17 +78,18 @@ def _data_set(found: Sequence[Entity]) -> TableStudy:
     annotation = dict(study.annotation)
     if "IDENTIFIER" in annotation and "Gene symbol" not in annotation:
         annotation["symbol"] = annotation.pop("IDENTIFIER")
-    return replace(study, sheet=sheet, annotation=gene_columns(annotation))
+    scale = stated_scale(entity.field("value_type") for entity in found)
+    return replace(study, sheet=sheet, scale=scale, annotation=gene_columns(annotation))
 
 
-def _family(found: Sequence[Entity], hints: Hints) -> TableStudy:
+def _family(source: Source, found: Sequence[Entity], hints: Hints) -> TableStudy:
     samples = [entity for entity in found if entity.kind == "sample"]
     _check_whole(found, samples)
     platform, notes = _platform(samples, hints)
     samples = [sample for sample in samples if sample.field("platform_id") == platform]
     tables = [(sample, part) for sample in samples if (part := _sample_values(sample))]
     if not tables:
-        raise only_metadata(samples[0].file)
+        raise only_metadata(source)
     if len(tables) < len(samples):
         bare = {sample.name for sample in samples} - {sample.name for sample, _ in tables}
         notes.append(f"These samples have no table, and were left out: {listing(sorted(bare))}.")
@@ -101,7 +103,9 @@ def _family(found: Sequence[Entity], hints: Hints) -> TableStudy:
         row_of = {name: at for at, name in enumerate(columns.pop(next(iter(columns), ""), ()))}
         annotation = take(gene_columns(columns), [row_of.get(name) for name in study.ids])
         study = replace(study, annotation=annotation)
-    return replace(study, sheet=sheet, notes=[*study.notes, *notes])
+    legends = (line for s, _ in tables for line in re.findall(r"(?m)^#VALUE.*", s.head))
+    scale = processing_scale(fields, legends)
+    return replace(study, sheet=sheet, scale=scale, notes=[*study.notes, *notes])
 
 
 def _check_whole(found: Sequence[Entity], samples: Sequence[Entity]) -> None:

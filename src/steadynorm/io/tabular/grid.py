@@ -13,10 +13,11 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats
 from steadynorm.io.size_limits import check_expansion, check_shape
 from steadynorm.io.spelling import find_column
-from steadynorm.io.tabular.numbers import parse_numbers
+from steadynorm.io.tabular.numbers import loose_numbers, parse_numbers
 from steadynorm.io.tabular.source import Source
 
 Cells = list[str | None]
+_GLANCE_CELLS = 100_000
 
 
 def tidy(cell: str) -> str:
@@ -26,6 +27,8 @@ def tidy(cell: str) -> str:
 
 class Grid(ABC):
     """Columns are addressed by place, since names can be blank or repeated."""
+
+    height: int  # the count of rows
 
     def __init__(self, file: Path | None, names: Sequence[str], preview: Sequence[Sequence[str]]):
         self.file, self.names = file, list(names)
@@ -43,6 +46,16 @@ class Grid(ABC):
     @abstractmethod
     def place(self, row: int) -> str:
         """Where a user finds a row."""
+
+    @abstractmethod
+    def spaced_strings(self, columns: Sequence[int], rows: int) -> pl.DataFrame:
+        """As `strings`, of about so many rows from all over the table."""
+
+    def glance(self, columns: Sequence[int]) -> Floats:
+        """Enough rows to judge the columns by. Nothing in them is refused."""
+        frame = self.spaced_strings(columns, min(max(_GLANCE_CELLS // len(self.names), 40), 400))
+        numbers = loose_numbers(pl.concat(frame.get_columns(), rechunk=True))
+        return np.array(numbers.to_numpy()).reshape(len(columns), frame.height).T
 
     def text(self, columns: Sequence[int]) -> list[Cells]:
         return [as_cells(column) for column in self.strings(columns)] if columns else []
@@ -91,6 +104,7 @@ class FrameGrid(Grid):
         self._columns = [
             column for column in frame if not column.dtype.is_nested() and column.dtype != pl.Binary
         ]
+        self.height = frame.height
         self._columns.sort(key=lambda column: column.name != _PANDAS_INDEX)
         names = [tidy(column.name).replace(_PANDAS_INDEX, "") for column in self._columns]
         heads = [_as_strings(column.head(50)).fill_null("") for column in self._columns]
@@ -98,6 +112,11 @@ class FrameGrid(Grid):
 
     def strings(self, columns: Sequence[int]) -> pl.DataFrame:
         return pl.DataFrame([_as_strings(self._columns[at]).alias(str(at)) for at in columns])
+
+    def spaced_strings(self, columns: Sequence[int], rows: int) -> pl.DataFrame:
+        step = max(1, self.height // rows)
+        spaced = {str(at): _as_strings(self._columns[at].gather_every(step)) for at in columns}
+        return pl.DataFrame(spaced)
 
     def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[list[Cells], Floats]:
         chosen = [self._columns[at] for at in numbers]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from steadynorm.core.types import Bools, Floats
 from steadynorm.io.spelling import (
     counts_leftover_reads,
     file_stem,
+    names_a_sample_fact,
     names_a_spread,
     names_a_total,
     repeats,
@@ -34,7 +36,9 @@ def grid_study(
     # A repeated name marks a column that goes with each sample, such as its detection p-value.
     repeated = set(repeats(grid.names))
     facts = [at for at in roles.facts if grid.names[at] not in repeated and at != roles.id]
-    texts, values = grid.read(facts + ([] if roles.id is None else [roles.id]), roles.values)
+    ids_at = [] if roles.id is None else [roles.id]
+    texts, numbers = grid.read(facts + ids_at, [*roles.values, *roles.detection])
+    values, detection = np.hsplit(numbers, [len(roles.values)])
     names: Cells = [None] * len(values) if roles.id is None else texts.pop()
     notes = list(grid.notes)
     keep = _data_rows(names, values, notes)
@@ -45,6 +49,7 @@ def grid_study(
         ids=ids,
         samples=samples or [grid.names[at] for at in roles.values],
         values=values,
+        detection=detection if roles.detection else None,
         format=format,
         annotation={
             grid.names[at] or f"column {at + 1}": cells
@@ -73,6 +78,7 @@ def _data_rows(ids: Cells, values: Floats, notes: list[str]) -> Bools:
         )
     ends = dict.fromkeys(filled[:5] + filled[-5:])
     others += [at for at in ends if counts_leftover_reads(ids[at] or "")]
+    others += takewhile(lambda at: names_a_sample_fact(ids[at] or ""), reversed(filled))
     others += _totals(ids, values, filled[1:])
     if others:
         keep[others] = False
@@ -105,7 +111,7 @@ def keep_rows(study: TableStudy, keep: Bools) -> TableStudy:
     return replace(
         study,
         ids=[study.ids[at] for at in rows],
-        values=study.values[keep],
+        **{name: layer[keep] for name, layer in study.layers.items()},
         annotation=take(study.annotation, rows),
         controls=None if study.controls is None else study.controls[keep],
     )

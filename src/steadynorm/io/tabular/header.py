@@ -1,11 +1,12 @@
 """Which row names the columns."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from statistics import median_high
 
-from steadynorm.io.spelling import names_ids
+from steadynorm.io.spelling import names_a_sample_fact, names_ids, names_labels
 from steadynorm.io.tabular.numbers import is_gap, is_number, mostly_numbers
 from steadynorm.io.tabular.rows import Row
 
@@ -38,6 +39,10 @@ def record_header(rows: Sequence[Row], known: Known) -> tuple[int, bool]:
         return 0, True
     width, length = median_high(map(_filled, body)), median_high(map(len, body))
     start = next((at for at, row in enumerate(rows) if any(map(known, row))), None)
+    if start is not None and sum(map(known, rows[start])) > 1:
+        below = (cell for row in rows[start + 1 :] for cell in row)
+        if len(rows) > start + 1 and not any(map(known, below)):  # the ids run across the top
+            return start, True
 
     def merit(at: int) -> tuple[bool, ...]:
         row = rows[at]
@@ -89,6 +94,42 @@ def matrix_header(rows: Sequence[Row], is_sample: Known) -> tuple[int, bool]:
     if best is None or (merit(best)[0] < width and numeric_names and names_ids(rows[start][0])):
         return start, numeric_names
     return best, True
+
+
+def count_label_rows(rows: Sequence[Row]) -> int:
+    """How many rows right below the header describe the samples, and are no genes."""
+    body = _last_rows(rows)
+    forms = Counter(_decimals(row) for row in body if re.search(r"\d", row[0]))
+    usual = [decimals for decimals, count in forms.items() if count > 0.8 * len(body)]
+
+    def labels(row: Row) -> bool:
+        if not (cells := [cell for cell in row[1:] if cell]):
+            return not any(row) or names_ids(row[0])
+        if is_number(row[0]):  # the ids may come last
+            return names_a_sample_fact(row[-1]) and not any(is_number(other[-1]) for other in body)
+        if not any(map(is_number, cells)):  # groups, units, or a second header line
+            words = sum(not is_gap(cell) for cell in cells)
+            return not row[0] or names_labels(row[0]) or words > 1 + max(map(_words, body))
+        coded = all(map(str.isdecimal, cells)) and len(set(cells)) < len(cells)
+        # A word above ids such as ENSG01, whose numbers are written in another way than theirs.
+        unlike = bool(usual and re.fullmatch(r"\D+", row[0])) and _decimals(row) not in usual
+        unlike = unlike and sum(map(_is_nonzero, cells)) > 2
+        return unlike or names_a_sample_fact(row[0]) or (coded and names_labels(row[0]))
+
+    count = len(list(takewhile(labels, rows)))
+    return count if any(map(any, rows[count:])) else 0
+
+
+def _decimals(row: Row) -> int:
+    return max((len(re.split("[.,]", f"{cell}.")[1]) for cell in row if is_number(cell)), default=0)
+
+
+def _words(row: Row) -> int:
+    return sum(not (is_number(cell) or is_gap(cell)) for cell in row[1:])
+
+
+def _is_nonzero(cell: str) -> bool:
+    return is_number(cell) and bool(cell.strip("0.,"))
 
 
 def _names_samples(row: Row, below: Sequence[Row], numeric: Sequence[int], known: Known) -> bool:

@@ -76,6 +76,14 @@ def parse_numbers(cells: pl.Series, complain: Complaint) -> tuple[pl.Series, str
     return readings[mark], mark
 
 
+def loose_numbers(cells: pl.Series) -> pl.Series:
+    """For a first look: a gap for whatever is no number under the decimal mark that fits best."""
+    text = cells.str.strip_chars()
+    if not text.str.contains(",", literal=True).any():
+        return text.cast(pl.Float64, strict=False)
+    return min((_read(text, mark, group) for mark, group in (".,", ",.")), key=pl.Series.null_count)
+
+
 def _read(text: pl.Series, mark: str, group: str) -> pl.Series:
     bare = text.str.replace_all(f"[{group} '\u2019]", "").str.replace(",", ".", literal=True)
     fits = text.str.contains(_WRITTEN.format(mark=mark, group=group))

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import numpy as np
+import polars as pl
+
 from steadynorm.io.spelling import (
     names_a_counter,
     names_a_fact,
@@ -15,6 +18,8 @@ from steadynorm.io.tabular.grid import Grid
 from steadynorm.io.tabular.header import Known
 from steadynorm.io.tabular.numbers import is_gap, mostly_numbers
 
+_FEW_GENES = 20
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -22,6 +27,7 @@ class Roles:
     values: Sequence[int]
     facts: Sequence[int]
     transposed: bool = False  # rows are samples
+    detection: Sequence[int] = ()  # for each of `values`, its column of detection p-values
 
 
 def find_roles(grid: Grid, is_sample: Known) -> Roles:
@@ -59,9 +65,24 @@ def _rows_are_samples(grid: Grid, id_column: int, others: Sequence[int], is_samp
         return False
     if _mostly(is_sample, grid.preview[id_column]):
         return True
-    # "Sample" in the corner may as well name the header row, so the shape must agree.
+    # "Sample" in the corner may as well name the header row, so the values must agree.
     named = names_samples(grid.names[id_column])
-    return named and len(others) > 10 * grid.strings([id_column]).height
+    if len(others) < _FEW_GENES and not named:
+        return False
+    if named and len(others) > 10 * grid.height:
+        return True
+    return (named or len(others) > grid.height) and _levels_lie_in_columns(grid, others)
+
+
+def _levels_lie_in_columns(grid: Grid, columns: Sequence[int]) -> bool:
+    """Genes differ in level far more than samples do, which shows the way that a table lies."""
+    values = grid.glance(columns[:: max(1, len(columns) // 500)])
+    values = values[:, np.isfinite(values).any(axis=0)]
+    if min(values.shape) < 2 or not np.isfinite(values).any(axis=1).all():
+        return False
+    ranks = pl.Series(values.ravel(), nan_to_null=True).rank().to_numpy().reshape(values.shape)
+    by_column, by_row = (np.var(np.nanmean(ranks, axis=axis)) for axis in (0, 1))
+    return bool(by_column > max(4 * by_row, 0.6 * np.nanvar(ranks)))
 
 
 def _numeric_columns(grid: Grid) -> list[bool | None]:
@@ -114,7 +135,14 @@ def _counts_rows(grid: Grid, column: int, is_sample: Known) -> bool:
         return False
     if not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
         return False
-    return int(cells[0]) <= 1 and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
+    if int(cells[0]) <= 1 and all(int(b) - int(a) == 1 for a, b in pairwise(cells)):
+        return True
+    # A filtered or sorted frame keeps its old row numbers, and has its ids in another column.
+    named = [name for name in grid.names[column + 1 :] if names_ids(name)]
+    if not named or any(map(names_main_ids, named)):
+        return bool(named)
+    numbers = grid.strings([column]).to_series().cast(pl.Int64, strict=False)
+    return bool((numbers < 10 * grid.height).all())  # Entrez ids beside symbols run far higher
 
 
 def _by_size(digits: str) -> tuple[int, str]:

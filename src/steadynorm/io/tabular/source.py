@@ -1,6 +1,6 @@
 """A file, unpacked and decoded, ready to be recognised."""
 
-import math
+import codecs
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,8 @@ from steadynorm.io.stored_file import StoredFile
 
 PARQUET_MAGIC = b"PAR1"
 HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
+# Unicode, and the code pages in which Excel saves text.
+_ENCODINGS = ["utf_16", "cp1251", "cp1252", "cp932", "cp949", "gb18030"]
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -52,27 +54,45 @@ def unpack(path: Path, data: bytes) -> list[Source]:
             for name, text in texts.items()
         ]
     else:
-        sources = [Source(path, to_utf8(data, path))]
+        sources = [text_source(path, data)]
     if not sources or not sources[0].data or sources[0].data.isspace():
         raise InputError("The file is empty.", "Export or download it again.", path)
     return sources
 
 
-# The first that fits is taken: by its looks alone, UTF-8 can pass for Windows-1252.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-
-
-def to_utf8(data: bytes, file: str | Path) -> bytes:
+def text_source(path: Path, data: bytes) -> Source:
     """The text of a file as UTF-8, with `\\n` as its only line end."""
-    if not data.isascii() or b"\0" in data:
-        from charset_normalizer import from_bytes
-
-        fits = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-        data = str(min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default="\0")).encode()
+    notes = []
+    if not data.isascii() and data.decode(errors="ignore").encode() != data:
+        data, note = _decoded(path, data)
+        notes.append(note)
     if b"\0" in data:
         raise InputError(
             "It holds NUL bytes, so it is damaged, or neither text nor a known binary format.",
             "Save the table as CSV, TSV, xlsx or Parquet.",
-            file,
+            path,
         )
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    data = data.removeprefix(codecs.BOM_UTF8)
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    return Source(path, data, notes=notes)
+
+
+def _decoded(path: Path, data: bytes) -> tuple[bytes, str]:
+    from charset_normalizer import from_bytes
+
+    # Other scripts come in whole words. The library would take a lone accent for one of them.
+    words = re.search(rb"[\x80-\xff]{2}.?[\x80-\xff]|\0", data)
+    best = from_bytes(data, cp_isolation=_ENCODINGS if words else ["cp1252"]).best()
+    if best is None and b"\0" in data:
+        return data, ""
+    if best is None:
+        at = next(re.finditer(rb"[\x80-\xff]", data)).start()
+        raise InputError(
+            "It is not in UTF-8, and has too little text to show which encoding it is in.",
+            "Save it as UTF-8: in Excel, as 'CSV UTF-8' or as xlsx.",
+            path,
+            f"line {data.count(10, 0, at) + 1}",
+        )
+    word = re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", str(best)[: 2**20])
+    example = f", which gives {word[0]!r}" if word else ""
+    return str(best).encode(), f"{path.name} was read in the encoding {best.encoding}{example}."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from io import BytesIO
-from itertools import islice, takewhile, zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 from statistics import median_high
 
@@ -13,9 +13,9 @@ import polars as pl
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats
 from steadynorm.io.size_limits import check_shape
-from steadynorm.io.spelling import names_ids, names_labels
+from steadynorm.io.spelling import names_ids
 from steadynorm.io.tabular.grid import Cells, Grid, as_cells, tidy
-from steadynorm.io.tabular.header import HeaderFinder
+from steadynorm.io.tabular.header import HeaderFinder, count_label_rows
 from steadynorm.io.tabular.numbers import all_gaps, is_number, may_group_by_points
 from steadynorm.io.tabular.rows import (
     Piece,
@@ -29,6 +29,7 @@ from steadynorm.io.tabular.rows import (
 )
 
 _PREVIEW_ROWS = 40
+_NEXT_LINE = re.compile(rb"\n(.*\n)")
 # Parsed a piece at a time, the values are never held both by polars and as a matrix.
 _PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 2**24, 2**14
 
@@ -53,7 +54,7 @@ class TextGrid(Grid):
         rows = [[tidy(cell) for cell in row] for _, row in split]
         at, self.has_header = find_header(rows)
         if label_rows is None:
-            label_rows = len(list(takewhile(_labels_samples, rows[at + 1 :]))) * self.has_header
+            label_rows = count_label_rows(rows[at + 1 :]) if self.has_header else 0
         start = at + self.has_header + label_rows
         below = [row for row in rows[start:] if any(row)][:_PREVIEW_ROWS]
         if not below:
@@ -70,7 +71,7 @@ class TextGrid(Grid):
         columns += [("",) * len(below)] * (len(names) - len(columns))
         super().__init__(file, names, columns[: len(names)])
         self._shortest = (len(names), 0)
-        self._height = self._make_even(file)
+        self.height = self._make_even(file)
 
     def _make_even(self, file: Path) -> int:
         """Write the rows again from the first piece with uneven ones, and count them all."""
@@ -107,10 +108,12 @@ class TextGrid(Grid):
         end = self.separator.encode() + b"\n"
         return any(b"\n" in bytes(piece).replace(end, b"").strip() for piece in self._pieces)
 
-    def label_columns(self, columns: Sequence[int]) -> dict[str, Cells]:
+    def label_columns(self, columns: Sequence[int], titles: int = 0) -> dict[str, Cells]:
         """The rows that describe the samples, as columns of a sample sheet."""
         return {
-            row[0] or "label": [(row[at] or None) if at < len(row) else None for at in columns]
+            "".join(row[titles : titles + 1]) or "label": [
+                (row[at] or None) if at < len(row) else None for at in columns
+            ]
             for row in self._labels
             if any(row[1:])
         }
@@ -118,6 +121,19 @@ class TextGrid(Grid):
     def strings(self, columns: Sequence[int]) -> pl.DataFrame:
         types = dict.fromkeys(columns, pl.String)
         return pl.concat(self._load(piece, types) for piece in self._pieces)
+
+    def spaced_strings(self, columns: Sequence[int], rows: int) -> pl.DataFrame:
+        lines: dict[tuple[int, int], bytes] = {}
+        step = max(1, sum(map(len, self._pieces)) // rows)
+        for number, piece in enumerate(self._pieces):
+            for start in range(0, len(piece), step):
+                if line := _NEXT_LINE.search(piece, start):
+                    lines[number, line.start()] = line[1]
+        # A line that is part of a quoted cell is no row.
+        whole = [
+            line for line in lines.values() if even_rows(line, self.separator, len(self.names))
+        ]
+        return self._load(b"".join(whole) or self._pieces[0], dict.fromkeys(columns, pl.String))
 
     def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[list[Cells], Floats]:
         fields, line = self._shortest
@@ -132,7 +148,7 @@ class TextGrid(Grid):
             return self.text(texts), self.parse(numbers)
         types = dict.fromkeys(texts, pl.String) | dict.fromkeys(numbers, pl.Float64)
         cells: list[Cells] = [[] for _ in texts]
-        values, done = np.empty((self._height, len(numbers)), order="F"), 0
+        values, done = np.empty((self.height, len(numbers)), order="F"), 0
         for piece in self._pieces:
             columns = self._load(piece, types).get_columns()
             parsed = columns[len(texts) :]
@@ -142,7 +158,7 @@ class TextGrid(Grid):
                 found += as_cells(column)
             start, done = done, done + len(parsed[0])
             values[start:done] = pl.DataFrame(parsed).to_numpy()
-        assert done == self._height
+        assert done == self.height
         return cells, values
 
     def _nulls_are_gaps(self, piece: Piece, parsed: Mapping[int, pl.Series]) -> bool:
@@ -168,13 +184,3 @@ class TextGrid(Grid):
 
     def place(self, row: int) -> str:
         return f"line {self._first_line + row}"
-
-
-def _labels_samples(row: Row) -> bool:
-    """A row of groups or units, or the one in which pandas names its index."""
-    cells = [cell for cell in row[1:] if cell]
-    if not cells:
-        return bool(row) and names_ids(row[0])
-    coded = all(map(str.isdecimal, cells)) and len(set(cells)) < len(cells)
-    words = not any(map(is_number, cells))
-    return names_labels(row[0]) and (words or coded) if row[0] else words

@@ -1,0 +1,79 @@
+"""Ids of rows: those that differ by a convention, and those that a spreadsheet damaged."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from steadynorm.core.names import listing
+from steadynorm.core.study import TableStudy
+from steadynorm.io.spelling import repeats
+
+_MONTH = "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|sept|oct|okt|nov|dec|dez)"
+_DATES = (
+    rf"[0-9][0-9]?[-. ]+{_MONTH}([-. ][0-9]+)?",
+    rf"{_MONTH}[- ][0-9][0-9]",
+    r"[0-9]{4}-[0-9][0-9]-[0-9][0-9].*",
+    r"[0-9][0-9]?/[0-9][0-9]?/[0-9]{2,4}",
+)
+_SCIENTIFIC = r"[0-9][.,][0-9]+E\+[0-9]+"  # what becomes of RIKEN's 2310009E13
+_DAY_NUMBER = r"(3[6-9]|4[0-9])[0-9]{3}"  # a date from 1998 to 2036, as Excel counts days
+_VERSION = re.compile(r"^((?:ENS[A-Z]*|[NX][MRP]_)\d+)(?:\.\d+)?(?:\|.*)?")
+_APOSTROPHE = re.compile(r"^'(?=\s*[=+\-@])")  # ours, before what could run as a formula
+
+
+def bare_id(name: str) -> str:
+    """Without the version of an Ensembl or RefSeq id, GENCODE's `|...`, or our apostrophe."""
+    return _VERSION.sub(r"\1", _APOSTROPHE.sub("", name))
+
+
+def respellings(theirs: Iterable[str | None], ours: Iterable[str]) -> dict[str, str]:
+    """Our spelling of those ids that differ from one of ours by a convention, and from no other."""
+    known, offered = set(ours), {name for name in theirs if name}
+    if offered <= known or known <= offered:
+        return {}
+    targets, sources = _by_bare_id(known), _by_bare_id(offered)
+    return {
+        name: target
+        for bare, name in sources.items()
+        if name and (target := targets.get(bare)) and target != name
+    }
+
+
+def respelling_notes(respelled: Mapping[str, str], what: str) -> list[str]:
+    if not respelled:
+        return []
+    theirs, ours = min(respelled.items())
+    return [
+        f"{len(respelled):,} ids of {what} were matched but for a version or an apostrophe, "
+        f"such as {theirs!r} to {ours!r}."
+    ]
+
+
+def _by_bare_id(names: set[str]) -> dict[str, str | None]:
+    """None where several names share a bare id."""
+    found: dict[str, str | None] = {}
+    for name in names:
+        bare = bare_id(name)
+        found[bare] = None if bare in found else name
+    return found
+
+
+def id_notes(study: TableStudy) -> list[str]:
+    import polars as pl
+
+    ids, notes = pl.Series(study.ids, dtype=pl.String), []
+    damaged = [*_DATES, _SCIENTIFIC]
+    if ids.str.contains("^[0-9]+$").sum() < 0.05 * len(ids):  # else they are Entrez ids, or such
+        damaged.append(_DAY_NUMBER)
+    if len(dates := ids.filter(ids.str.contains(f"(?i)^({'|'.join(damaged)})$"))):
+        notes.append(
+            f"{len(dates):,} ids look like gene symbols that a spreadsheet turned into dates or "
+            "numbers, as it does MARCH1, SEPT2 and 2310009E13: "
+            f"{listing(dates.unique(maintain_order=True), most=30)}."
+        )
+    if study.genes is None and ids.n_unique() < len(ids):
+        repeated = repeats(study.ids)
+        notes.append(
+            f"{len(repeated):,} ids are repeated, on more than one row: {listing(repeated)}. "
+            "Each stays a row of its own."
+        )
+    return notes
