@@ -46,7 +46,7 @@ def made():
 
 def visible_text(page):
     drawings = [b64decode(svg).decode() for svg in re.findall(r'base64,([^"]+)"', page)]
-    page = re.sub(r"<(style|script|ol)>.*?</\1>", "", page, flags=re.S)  # ol: the papers' titles
+    page = re.sub(r"<(style|script|ol)\b.*?</\1>", "", page, flags=re.S)  # ol: papers' titles
     return re.sub(r"<[^>]*>", " ", " ".join([page, *drawings]))
 
 

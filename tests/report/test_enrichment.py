@@ -67,7 +67,7 @@ def test_a_study_without_p_values_has_an_empty_table(tested):
     blank = table.with_columns(pl.lit(None, pl.Float64).alias(name) for name in ("p_value", "fdr"))
     found = scored(result, blank, [GeneSet("set", "", ["Sym0"])])
     assert found.is_empty()
-    assert "No set holds a significant gene" in page_of(result, enrichment=found)
+    assert "none is enriched" in page_of(result, enrichment=found)
 
 
 def test_a_run_writes_the_table_and_the_page(tmp_path):

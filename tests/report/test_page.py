@@ -101,7 +101,7 @@ def test_without_labels_nothing_is_tested():
 def test_without_replicates_there_are_only_fold_changes():
     page = page_of(sn.normalize(table_study(1), groups="group"))
     assert "fold changes, but no p-values" in page
-    assert "Top genes" in page
+    assert "Look up a gene" in page
     assert "Benjamini" not in page
 
 

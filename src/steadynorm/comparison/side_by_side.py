@@ -1,6 +1,7 @@
 """The page of `steadynorm compare`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -12,8 +13,8 @@ from steadynorm.comparison import scoring
 from steadynorm.comparison.outcomes import CRITERIA, Comparison
 from steadynorm.core.names import counted
 from steadynorm.report import comparison_plots as plots
+from steadynorm.report.drawing import Picture, draw
 from steadynorm.report.page import render_template, study_size
-from steadynorm.report.style import embed
 from steadynorm.report.tables import MOST_GENES, Cell, Table, from_columns, number_cell, text_cell
 
 _METHOD_COLUMNS = {
@@ -32,10 +33,12 @@ def render_comparison(comparison: Comparison, *, command: str | None = None) -> 
     contrast = _contrast_to_draw(comparison)
     return render_template(
         "comparison.html",
+        {},
         subtitle=f"{study_size(source)} · {counted(len(comparison.outcomes), 'method')}",
         comparison=comparison,
         contrast=contrast,
-        pictures={name: embed(figure) for name, figure in _figures(comparison, contrast)},
+        pictures={name: draw(plot) for name, plot in _figures(comparison, contrast)},
+        Picture=Picture,
         methods=_method_table(comparison.methods),
         genes=_gene_table(dependent, comparison),
         dependent=len(dependent),
@@ -56,18 +59,23 @@ def _contrast_to_draw(comparison: Comparison) -> str | None:
     return max(comparison.contrasts, key=lambda name: shifts.get(name, 0))
 
 
-def _figures(comparison: Comparison, contrast: str | None) -> Iterator[tuple[str, Figure]]:
+def _figures(
+    comparison: Comparison, contrast: str | None
+) -> Iterator[tuple[str, Callable[[], Figure]]]:
     if comparison.safety:
-        yield "shift", plots.quantile_shift(comparison)
+        yield "shift", partial(plots.quantile_shift, comparison)
     if any(each.stress and np.isfinite(each.stress.error) for each in comparison.outcomes.values()):
-        yield "stress", plots.stress(comparison)
+        yield "stress", partial(plots.stress, comparison)
     for criterion in CRITERIA:
         if comparison.scored(criterion):
-            yield criterion, plots.criterion(comparison, criterion)
-    yield "densities", plots.densities(comparison)
+            yield criterion, partial(plots.criterion, comparison, criterion)
+    yield "densities", partial(plots.densities, comparison)
     if contrast is not None:
-        yield "p_values", plots.p_values(comparison, contrast, next(iter(comparison.outcomes)))
-        yield "overlap", plots.overlap(comparison, contrast)
+        yield (
+            "p_values",
+            partial(plots.p_values, comparison, contrast, next(iter(comparison.outcomes))),
+        )
+        yield "overlap", partial(plots.overlap, comparison, contrast)
 
 
 def _method_table(methods: pl.DataFrame) -> Table:

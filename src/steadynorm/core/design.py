@@ -18,6 +18,7 @@ class Term:
     name: str
     columns: Sequence[int]  # of the design matrix; none where the other terms already span it
     labels: Sequence[str] | None = None  # each sample's level; None for the mean and for numbers
+    centre: float = 0.0  # what was taken from a covariate's numbers to make its column
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Candidate:
     columns: Sequence[str]
     matrix: Floats
     labels: Sequence[str] | None = None
+    centre: float = 0.0
 
     @property
     def numeric(self) -> bool:
@@ -90,7 +91,7 @@ def add_term(design: Design, term: Candidate) -> Design:
         design,
         matrix=np.hstack([design.matrix, term.matrix[:, new]]),
         columns=[*design.columns, *(term.columns[index] for index in new)],
-        terms=[*design.terms, Term(term.role, term.name, places, term.labels)],
+        terms=[*design.terms, Term(term.role, term.name, places, term.labels, term.centre)],
         notes=design.notes if new else [*design.notes, note],
     )
 

@@ -139,7 +139,9 @@ def _covariate_terms(study: Study, covariates: Any, requests: Sequence[Any]) -> 
             terms.append(_factor("covariate", labels))
         else:
             centred = numbers - numbers.mean() if np.ptp(numbers) else np.zeros(len(numbers))
-            terms.append(Candidate("covariate", name, [name], centred[:, None]))
+            terms.append(
+                Candidate("covariate", name, [name], centred[:, None], centre=float(numbers.mean()))
+            )
     return terms
 
 

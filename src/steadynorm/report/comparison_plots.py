@@ -15,8 +15,15 @@ from steadynorm.analysis.usual import LARGEST_SHIFT, STANDARD_ERRORS
 from steadynorm.core.types import Floats
 from steadynorm.methods.registry import DEFAULT_METHOD, SECOND_OPINION
 from steadynorm.report import style
-from steadynorm.report.plots.common import MOST_PANELS, colours, group_key
-from steadynorm.report.style import BLUE, FAINT, GREY, INK, MUTED, RED, panels, shorten, styled
+from steadynorm.report.plots.common import (
+    MOST_PANELS,
+    colours,
+    contrast_panels,
+    group_key,
+    sample_names,
+)
+from steadynorm.report.sheet import Sheet
+from steadynorm.report.style import BLUE, FAINT, FULL, GREY, INK, MUTED, RED, panels, styled
 
 if TYPE_CHECKING:
     from steadynorm.comparison.outcomes import Comparison, Criterion
@@ -36,7 +43,8 @@ _SMALLEST_P = 1e-300
 def quantile_shift(comparison: Comparison) -> Figure:
     """What the verdict rests on, for the contrasts that quantile normalization moves most."""
     worst = sorted(comparison.safety, key=lambda safety: -safety.shift)[:MOST_PANELS]
-    figure, found = panels(len(worst), height=2.0, keyed=True)
+    names = [safety.contrast for safety in worst]
+    figure, found = contrast_panels(comparison.unnormalized, names, alone=FULL, height=2.0)
     for axes, safety in zip(found, worst, strict=True):
         levels, margin = comparison.band_levels, STANDARD_ERRORS * safety.shift_se
         axes.axhspan(-LARGEST_SHIFT, LARGEST_SHIFT, color=FAINT, lw=0)
@@ -45,7 +53,7 @@ def quantile_shift(comparison: Comparison) -> Figure:
         if safety.second_opinion is not None:
             axes.plot(levels, safety.second_opinion, color=BLUE, lw=1)
         reach = max(*np.abs(axes.get_ylim()), 2 * LARGEST_SHIFT)
-        axes.set(title=shorten(safety.contrast, 110 // len(worst)), ylim=(-reach, reach))
+        axes.set_ylim(-reach, reach)
         axes.set(xlabel="mean log2 intensity", ylabel="shift in log2 fold change")
     anchors = {DEFAULT_METHOD: RED, SECOND_OPINION: BLUE}
     lines = {
@@ -106,10 +114,12 @@ def stress(comparison: Comparison) -> Figure:
 @styled
 def densities(comparison: Comparison) -> Figure:
     source, outcomes = comparison.unnormalized, comparison.outcomes
-    entries = group_key(source)
+    entries, names = group_key(source), sample_names(source, comparison.shown)
     figure, found = _grid(len(outcomes), height=1.3, left=0.4, keyed=bool(entries))
     for axes, (name, outcome) in zip(found, outcomes.items(), strict=True):
-        style.curves(axes, outcome.grid, outcome.densities, colours(source, comparison.shown))
+        style.curves(
+            axes, outcome.grid, outcome.densities, colours(source, comparison.shown), names
+        )
         axes.set(title=name, xlabel="log2 intensity", ylabel="density", yticks=[], ylim=(0, None))
     style.key(figure, entries, lines=source.design.levels)
     return figure
@@ -142,7 +152,7 @@ def overlap(comparison: Comparison, contrast: str) -> Figure:
     return figure
 
 
-def _grid(count: int, *, height: float, left: float, keyed: bool) -> tuple[Figure, list[Axes]]:
+def _grid(count: int, *, height: float, left: float, keyed: bool) -> tuple[Sheet, list[Axes]]:
     """Panels in even rows of at most five."""
     columns = math.ceil(count / math.ceil(count / 5))
     return panels(count, columns=columns, height=height, left=left, keyed=keyed)

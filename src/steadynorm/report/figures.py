@@ -2,57 +2,55 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import polars as pl
 from matplotlib.figure import Figure
 
 from steadynorm.core.types import Floats
 from steadynorm.report import plots
+from steadynorm.report.drawing import Picture, View, draw
 from steadynorm.report.plots.chips import MOST_CHIPS, read_surfaces
-from steadynorm.report.plots.common import MOST_PANELS, NothingToPlotError
-from steadynorm.report.plots.normalization import MOST_CURVES
+from steadynorm.report.plots.common import MOST_PANELS, NothingToPlotError, flagged
+from steadynorm.report.plots.components import design_columns
+from steadynorm.report.plots.heatmap import MOST_COLUMNS
+from steadynorm.report.plots.normalization import MOST_CURVES, MOST_MA_ROWS
 from steadynorm.report.plots.quality import MOST_CORRELATED
 from steadynorm.report.sampling import relative_expression
-from steadynorm.report.style import HALF, embed
 from steadynorm.result import Result
 
 Entry = tuple[Callable[[Result], Figure], str, str]
+_MOST_COLOURINGS = 12
 
 
-@dataclass(frozen=True)
-class Picture:
-    source: str
-    title: str
-    reading: str
-    half: bool
-
-
-def draw_sections(result: Result, differential: pl.DataFrame | None) -> dict[str, list[Picture]]:
+def draw_sections(
+    result: Result, differential: pl.DataFrame | None, values: bool
+) -> dict[str, list[Picture]]:
     """Each section's pictures, without those that do not apply to this study or method."""
     with ThreadPoolExecutor(1) as pool:
         # Drawing keeps to one core, so another reads the chips, which are drawn last.
         surfaces = pool.submit(read_surfaces, result)
         sections = {
-            "findings": _findings(differential),
+            "findings": _findings(result, differential),
             "normalization": _normalization(result),
             "evidence": _evidence(result),
-            "genes": [] if differential is None else _genes(result, differential),
+            "genes": [] if differential is None else _genes(result, differential, values),
             "quality": _quality(result, surfaces),
         }
-        return {name: _draw(result, entries) for name, entries in sections.items()}
+        pictures = {name: _draw(result, entries) for name, entries in sections.items()}
+    pictures["quality"][:0] = _components(result)
+    return pictures
 
 
 def _draw(result: Result, entries: list[Entry]) -> list[Picture]:
     pictures = []
     for plot, title, reading in entries:
         try:
-            figure = plot(result)
+            view = draw(partial(plot, result))
         except NothingToPlotError:
             continue
-        half = figure.get_figwidth() == HALF
-        pictures.append(Picture(embed(figure), result.words(title), result.words(reading), half))
+        pictures.append(Picture(result.words(title), result.words(reading), {(): view}))
     return pictures
 
 
@@ -61,18 +59,21 @@ def _some_arrays(result: Result, most: int) -> str:
     return f" {most} of the {count:,} arrays are shown." * (count > most)
 
 
-def _some_contrasts(result: Result) -> str:
+def _some_contrasts(result: Result, most: int = MOST_PANELS) -> str:
     count = len(result.design.contrasts)
-    return f" The first {MOST_PANELS} of {count} contrasts are shown." * (count > MOST_PANELS)
+    text = f" Of {count} contrasts, the {most} with the most significant genes are shown."
+    return text * (count > most)
 
 
-def _findings(differential: pl.DataFrame | None) -> list[Entry]:
+def _findings(result: Result, differential: pl.DataFrame | None) -> list[Entry]:
     return [
         (
             partial(plots.quantile_shift, differential=differential),
             "Does the normalization matter here?",
-            "Genes that did not change make the peak, which belongs at zero. If the two curves "
-            "coincide, the choice hardly matters; a peak off zero makes steady genes look changed.",
+            f"The fold changes of all genes, as found here and as {result.assay.usual_method} "
+            "normalization gives them. The further apart the curves, the more the choice matters. "
+            "Where many genes changed, the tallest peak need not be that of the unchanged ones."
+            + _some_contrasts(result),
         )
     ]
 
@@ -89,8 +90,9 @@ def _normalization(result: Result) -> list[Entry]:
         (
             plots.ma,
             "Difference against intensity (M-A)",
-            "Each dot is a gene, and the curve is what normalization took out. Afterwards, the "
-            "dense band of unchanged genes should lie flat on zero from dim to bright.",
+            "Each dot is a gene, and the curve is what normalization took out. Afterwards, genes "
+            "that did not change should lie along zero, from dim to bright."
+            + _some_contrasts(result, MOST_MA_ROWS),
         ),
         (
             plots.array_effects,
@@ -108,7 +110,7 @@ def _evidence(result: Result) -> list[Entry]:
             plots.difference_mixture,
             "Steady and changed genes",
             "The grey histogram holds all genes, and the green part those that were taken as "
-            "steady. Normalization puts them at zero.",
+            "steady. Normalization puts them at zero." + _some_contrasts(result),
         ),
         (
             plots.steady_share,
@@ -148,14 +150,30 @@ def _evidence(result: Result) -> list[Entry]:
     ]
 
 
+def _components(result: Result) -> list[Picture]:
+    """The principal components, once for each way to colour them, with and without batches."""
+    columns = list(design_columns(result.design))[:_MOST_COLOURINGS] or [""]
+    batches = ["kept", "removed"][: 1 + bool(result.design.columns_of("batch"))]
+    try:
+        views: dict[tuple[str, ...], View] = {
+            (column, state): draw(
+                partial(plots.pca, result, column, without_batches=state == "removed")
+            )
+            for column, state in product(columns, batches)
+        }
+    except NothingToPlotError:
+        return []
+    reading = result.words(
+        "Each dot is an array, and similar arrays lie together. Look for one far from the rest, "
+        "or among the wrong colour."
+        + " A ring marks an array that a check named."
+        * bool(len(flagged(result)))
+    )
+    return [Picture("Principal components", reading, views, ("Colour by", "Batches"))]
+
+
 def _quality(result: Result, surfaces: Future[dict[str, Floats]]) -> list[Entry]:
     return [
-        (
-            plots.pca,
-            "Principal components",
-            "Each dot is an array, and similar arrays lie together. Look for one far from the "
-            "rest, or among the wrong colour. A ring marks an array that a check named.",
-        ),
         (
             plots.correlation,
             "Correlation between arrays",
@@ -185,13 +203,21 @@ def _quality(result: Result, surfaces: Future[dict[str, Floats]]) -> list[Entry]
     ]
 
 
-def _genes(result: Result, differential: pl.DataFrame) -> list[Entry]:
+def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Entry]:
+    heatmap = (
+        partial(plots.heatmap, differential=differential),
+        "The top genes, array by array",
+        "The most significant rises and falls. Colour is a value less its gene's mean, and grey "
+        "is a gap. These genes were picked for differing, so that they do is no further evidence."
+        + _some_arrays(result, MOST_COLUMNS),
+    )
     return [
         (
             partial(plots.volcano, differential=differential),
             "Volcano plot",
             "Each dot is a gene: further out is a larger change, and higher is stronger evidence. "
-            "Colour marks a false discovery rate under 5%." + _some_contrasts(result),
+            "Colour marks a false discovery rate under 5%. Point at a dot for its name."
+            + _some_contrasts(result),
         ),
         (
             partial(plots.p_value_histogram, differential=differential),
@@ -199,4 +225,5 @@ def _genes(result: Result, differential: pl.DataFrame) -> list[Entry]:
             "Expect a flat floor, with a spike at the left if genes changed. A hump, or a rise to "
             "the right, suggests a batch or pairing that the model lacks.",
         ),
+        *([heatmap] if values else []),
     ]

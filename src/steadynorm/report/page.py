@@ -11,11 +11,29 @@ from steadynorm import __version__
 from steadynorm.analysis.tests import Changes
 from steadynorm.core.names import Words, counted, listed
 from steadynorm.report.checks import Verdict
-from steadynorm.report.figures import Picture, draw_sections
+from steadynorm.report.drawing import Picture
+from steadynorm.report.figures import draw_sections
 from steadynorm.report.findings import Finding, state_findings
+from steadynorm.report.gene_data import Held, gene_data, what_is_held
 from steadynorm.report.manuscript import Manuscript, describe_methods
-from steadynorm.report.tables import Table, array_list, top_genes, top_ranked_sets, top_sets
+from steadynorm.report.packing import pack
+from steadynorm.report.tables import SetList, Table, array_list, enriched_sets, ranked_sets
 from steadynorm.result import Result
+
+_LONGEST_TITLE = 60
+_PLOTS: Mapping[Held, str] = {
+    "values": "Each dot is an array, and a bar is its group's mean.",
+    "boxes": "A box spans the middle half of a group, around its median, and its line spans all.",
+    "nothing": "There are no plots of single genes.",
+}
+_BATCHES = " The values still hold their batches' effects, which the tests allow for."
+_CONTENTS: Mapping[Held, str] = {
+    "values": "This page holds every gene's value in every array; "
+    "--no-report-values leaves them out.",
+    "boxes": "This page holds every gene's quartiles in each group, as the study is too large for "
+    "more, and the top genes' values in each array; --no-report-values leaves them out.",
+    "nothing": "This page holds each gene's mean and results, but not its value in any array.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,9 +49,12 @@ class Report:
     pictures: Mapping[str, Sequence[Picture]]  # by section
     verdicts: Sequence[Verdict]
     arrays: Table
-    genes: Table | None
-    sets: Table | None
-    ranked_sets: Table | None
+    contrasts: Sequence[str]
+    tested: bool
+    genes: Mapping[str, Any]  # for the page's script
+    held: str  # how to read a gene's plot
+    contents: str  # what a reader should know before passing the page on
+    sets: Sequence[SetList]
     manuscript: Manuscript
     files: str
     command: str | None
@@ -47,8 +68,13 @@ def render_report(
     enrichment: pl.DataFrame | None = None,
     ranked: pl.DataFrame | None = None,
     command: str | None = None,
+    values: bool = True,
 ) -> str:
-    """The page's text. `differential` is the result's own table, or None without groups."""
+    """The page's text. `differential` is the result's own table, or None without groups.
+
+    With `values=False`, the page holds no gene's value in any single array.
+    """
+    held = what_is_held(result, values)
     changes = [] if differential is None else Changes.from_table(differential)
     tested = any(contrast.tested for contrast in changes)
     report = Report(
@@ -58,19 +84,28 @@ def render_report(
         description=result.method.description,
         findings=state_findings(result, changes, verdicts),
         notes=[*result.notes, *(result.analysis.notes if changes else ())],
-        pictures=draw_sections(result, differential),
+        pictures=draw_sections(result, differential, values),
         verdicts=verdicts,
         arrays=array_list(result, verdicts),
-        genes=top_genes(result, changes) if changes else None,
-        sets=None if enrichment is None else top_sets(enrichment),
-        ranked_sets=None if ranked is None else top_ranked_sets(ranked),
+        contrasts=[contrast.name for contrast in changes],
+        tested=tested,
+        genes=gene_data(result, changes, held),
+        held=result.words(
+            _PLOTS[held] + _BATCHES * bool(values and result.design.batches) + " " + _CONTENTS[held]
+        ),
+        contents=result.words(_CONTENTS[held]),
+        sets=[
+            describe(table, result.words)
+            for describe, table in ((ranked_sets, ranked), (enriched_sets, enrichment))
+            if table is not None
+        ],
         manuscript=describe_methods(
             result, tested=tested, enriched=enrichment is not None, ranked=ranked is not None
         ),
         files=listed([path.name for path in result.study.sources]),
         command=command,
     )
-    return render_template("report.html", **vars(report))
+    return render_template("report.html", {"genes": report.genes}, **vars(report))
 
 
 def study_size(result: Result) -> str:
@@ -83,12 +118,22 @@ def _title(result: Result) -> str:
     if len(design.contrasts) == 1 and (sides := design.sides(design.contrasts[0])):
         return " against ".join(sides)
     if len(design.levels) > 1:
-        return listed(design.levels, 4)
+        named = listed(design.levels, len(design.levels))
+        brief = f"{len(design.levels)} groups by {listed(list(design.factors))}"
+        return named if len(named) <= _LONGEST_TITLE else brief
+    if design.contrasts:
+        return f"Changes with {listed([contrast.name for contrast in design.contrasts], 3)}"
     return "Normalization report"
 
 
-def render_template(name: str, **values: Any) -> str:
-    """Fill a template of `report/templates`. Every value is escaped."""
+def render_template(name: str, data: Mapping[str, Any], /, **values: Any) -> str:
+    """Fill a template of `report/templates`. Every value is escaped. `data` is for its script."""
+    drawings: list[Mapping[str, Any]] = []
+
+    def hold(facts: Mapping[str, Any]) -> int:
+        drawings.append(facts)
+        return len(drawings) - 1
+
     environment = Environment(
         loader=PackageLoader("steadynorm.report"),
         autoescape=True,
@@ -96,4 +141,5 @@ def render_template(name: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals |= {"hold": hold, "packed": lambda: pack({**data, "drawings": drawings})}
     return environment.get_template(name).render(version=__version__, **values)

@@ -1,10 +1,9 @@
 """The look of every plot: colours, and figures laid out without a layout engine."""
 
-import warnings
-from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import wraps
-from io import StringIO
 from typing import Any, ParamSpec
 
 import matplotlib
@@ -16,20 +15,23 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from steadynorm.core.types import Floats
+from steadynorm.report.sheet import Cloud, Points, Sheet, on_hover
+from steadynorm.report.short_names import distinct
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
 SKY, RED, YELLOW = "#56b4e9", "#d55e00", "#c9bb1f"
 INK, MUTED, GREY, FAINT = "#1c2733", "#5b6875", "#a9b3bd", "#e8ecf0"
 FULL, HALF = 10.0, 4.9  # inches: the page's width, and one of two figures side by side
-LONGEST_LABEL = 26
-_MOST_DOTS = 20_000
-_PAGE_FONTS = "<style>text{font-family:Inter,system-ui,sans-serif!important}</style></svg>"
-
+INCHES_PER_LETTER = 0.072  # of a label, at most
+_KEY_ROW = 0.21  # inches
+_page_width = ContextVar("page_width", default=FULL)
 
 P = ParamSpec("P")
 
-PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, MUTED)
+# The last four, for studies of many groups, are from Paul Tol's muted scheme.
+PALETTE: tuple[str, ...] = (BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW, MUTED)
+PALETTE += ("#332288", "#882255", "#117733", "#ddcc77")
 STEADY, UP, DOWN = GREEN, RED, BLUE
 
 
@@ -71,6 +73,20 @@ def styled(plot: Callable[P, Figure]) -> Callable[P, Figure]:
     return in_style
 
 
+def page_width() -> float:
+    return _page_width.get()
+
+
+@contextmanager
+def narrow_page() -> Iterator[None]:
+    """Within this, a figure as wide as the page is as wide as a phone's."""
+    token = _page_width.set(HALF)
+    try:
+        yield
+    finally:
+        _page_width.reset(token)
+
+
 def panels(
     count: int = 1,
     *,
@@ -82,22 +98,23 @@ def panels(
     top: float = 0.32,
     bottom: float = 0.55,
     keyed: bool = False,
-) -> tuple[Figure, list[Axes]]:
+) -> tuple[Sheet, list[Axes]]:
     """A figure of `count` panels, each `height` tall inside the given margins, all in inches.
 
     `keyed` leaves room above for `key`. Margins are fixed because a layout engine would
     triple the time taken to draw.
     """
-    columns = min(columns or count, count)
+    columns, width = min(columns or count, count), min(width, page_width())
     cell_width, cell_height = width / columns, top + height + bottom
     rows = -(-count // columns)
     total = rows * cell_height + 0.3 * keyed
-    figure = Figure(figsize=(width, total))
+    figure = Sheet(figsize=(width, total))
     found = []
     for index in range(count):
         row, column = divmod(index, columns)
         inner = cell_width - left - right
         x, y = column * cell_width + left, (rows - 1 - row) * cell_height + bottom
+        figure.cells.append((x - left, y - bottom, cell_width, cell_height))
         axes = figure.add_axes((x / width, y / total, inner / width, height / total))
         axes.tick_params(length=3, width=0.7, color=GREY, labelcolor=MUTED, labelsize=8.5)
         for axis, bins in ((axes.xaxis, 6), (axes.yaxis, 6)):
@@ -108,21 +125,35 @@ def panels(
     return figure, found
 
 
-def key(figure: Figure, entries: Sequence[tuple[str, str]], *, lines: Sequence[str] = ()) -> None:
-    """One row of (label, colour) above the panels: dots, or strokes for the labels in `lines`."""
+def key(figure: Sheet, entries: Sequence[tuple[str, str]], *, lines: Sequence[str] = ()) -> None:
+    """(label, colour) above the panels: dots, or strokes for the labels in `lines`.
+
+    The figure grows where they need more than one row.
+    """
     if not entries:
         return
-    room = int(figure.get_figwidth() * 13.5 / len(entries)) - 4
+    width, height = figure.get_size_inches()
+    room = int(width / INCHES_PER_LETTER)
+    labels = distinct([label for label, _ in entries], 28 if len(entries) > 4 else 56)
+    for rows in range(1, len(labels) + 1):
+        columns = np.array_split([len(label) + 5 for label in labels], -(-len(labels) // rows))
+        if sum(column.max() for column in columns) <= room:
+            break
+    if rows > 1:
+        figure.set_figheight(taller := height + (rows - 1) * _KEY_ROW)
+        for axes in figure.axes:
+            left, bottom, wide, tall = axes.get_position().bounds
+            axes.set_position((left, bottom * height / taller, wide, tall * height / taller))
     handles = [
         Line2D([], [], color=colour, **({} if label in lines else {"marker": "o", "ls": ""}))  # type: ignore[arg-type]
         for label, colour in entries
     ]
-    crowded = sum(len(label) + 4 for label, _ in entries) > figure.get_figwidth() * 13.5
+    figure.entries = [(label, colour) for label, (_, colour) in zip(labels, entries, strict=True)]
     figure.legend(
         handles,
-        [shorten(label, max(room, 8) if crowded else 80) for label, _ in entries],
+        labels,
         loc="upper left",
-        ncols=len(entries),
+        ncols=len(columns),
         fontsize=9,
         borderaxespad=0.1,
         columnspacing=1.2,
@@ -131,30 +162,25 @@ def key(figure: Figure, entries: Sequence[tuple[str, str]], *, lines: Sequence[s
     )
 
 
-def shorten(name: str, most: int = LONGEST_LABEL) -> str:
-    """A name on one line, cut in the middle: names often differ only at their ends."""
-    name = "".join(letter if letter.isprintable() else " " for letter in name)
-    if len(name) <= most:
-        return name
-    head = (most - 1) // 2
-    return f"{name[:head]}…{name[head + 1 - most :]}"
-
-
 def dots(axes: Axes, x: Floats, y: Floats, colour: str, *, among: int | None = None) -> None:
-    """A cloud of genes. Layers of one cloud give its whole size as `among`, to thin alike."""
-    among = among or len(x)
-    step = -(-among // _MOST_DOTS) or 1
-    size, alpha = (4.0, 0.75) if among < 1500 else (2.2, 0.5)
-    axes.plot(x[::step], y[::step], "o", color=colour, ms=size, mew=0, alpha=alpha, rasterized=True)
+    """A cloud of genes. Layers of one cloud give its whole size as `among`, to look alike."""
+    size, alpha = (4.0, 0.75) if (among or len(x)) < 1500 else (2.2, 0.5)
+    look: dict[str, Any] = {"color": colour, "ms": size, "mew": 0, "alpha": alpha}
+    axes.add_line(Cloud(x, y, marker="o", ls="", rasterized=True, **look))
+    axes.autoscale_view()
 
 
-def curves(axes: Axes, x: Floats, ys: Floats, colours: Sequence[str] | str) -> None:
+def curves(
+    axes: Axes, x: Floats, ys: Floats, colours: Sequence[str] | str, names: Sequence[str] = ()
+) -> None:
     """One line for each column of `ys`, fainter the more there are."""
     count = ys.shape[1]
     points = np.stack(np.broadcast_arrays(x, ys.T), axis=-1)
     width, alpha = (1.4, 0.85) if count <= 16 else (0.8, 0.5)
     axes.add_collection(LineCollection(list(points), colors=colours, lw=width, alpha=alpha))
     axes.autoscale_view()
+    if names:
+        on_hover(Points(axes, x, ys.T, names))
 
 
 def bars(axes: Axes, edges: Floats, heights: Floats, colour: str, *, outline: str = "none") -> None:
@@ -166,27 +192,3 @@ def bars(axes: Axes, edges: Floats, heights: Floats, colour: str, *, outline: st
 
 def zero_line(axes: Axes) -> None:
     axes.axhline(0, color=GREY, lw=0.7, zorder=1)
-
-
-_SVG: dict[Any, Any] = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "steadynorm",
-    "svg.image_inline": True,
-    "savefig.bbox": "standard",
-}
-
-
-def embed(figure: Figure) -> str:
-    """A figure as an SVG address, for an `img`, where it can neither run nor load anything."""
-    drawing = StringIO()
-    with matplotlib.rc_context(_SVG), warnings.catch_warnings():
-        # The browser draws the text, in fonts that have the letters which matplotlib's lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure.savefig(
-            drawing,
-            format="svg",
-            dpi=150,
-            metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")),
-        )
-    svg = drawing.getvalue().replace("</svg>", _PAGE_FONTS)
-    return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()

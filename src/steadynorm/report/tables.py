@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.tests import FDR
+from steadynorm.core.names import Words, counted
 from steadynorm.report.checks import Verdict
 from steadynorm.result import Result
 
@@ -20,30 +21,18 @@ _LONGEST_TEXT = 120
 class Table:
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    left_out: str = ""  # where the rest is, if these are not all
 
 
-def top_genes(result: Result, changes: Sequence[Changes]) -> Table:
-    ids, symbols = result.data.ids, result.annotation.get("symbol")
-    means = result.analysis.levels
-    picked = [
-        (contrast, int(row))
-        for contrast in changes[:MOST_GENES]
-        for row in contrast.ranking[: max(MOST_GENES // len(changes), 1)]
-    ]
-    columns: dict[str, list[Cell]] = {
-        result.words("Gene"): [text_cell(ids[row]) for _, row in picked]
-    }
-    if symbols is not None:
-        columns["Symbol"] = [text_cell(symbols[row]) for _, row in picked]
-    if len(changes) > 1:
-        columns["Contrast"] = [text_cell(contrast.name) for contrast, _ in picked]
-    columns["log2 fold change"] = [
-        number_cell(c.log2_fold_change[row], "+.2f") for c, row in picked
-    ]
-    columns["Mean"] = [number_cell(means[row], ".2f") for _, row in picked]
-    columns["p-value"] = [_probability(c.p_value[row]) for c, row in picked]
-    columns["FDR"] = [_probability(c.fdr[row]) for c, row in picked]
-    return from_columns(columns)
+@dataclass(frozen=True)
+class SetList:
+    """One test of gene sets. Its table holds only the sets that passed."""
+
+    id: str
+    title: str
+    summary: str
+    table: Table
+    reading: str
 
 
 def array_list(result: Result, verdicts: Sequence[Verdict]) -> Table:
@@ -61,6 +50,7 @@ def array_list(result: Result, verdicts: Sequence[Verdict]) -> Table:
     for name, header, form in (
         ("offset", "Offset", "+.3f"),
         ("offset_se", "Standard error", ".3f"),
+        ("library_size", "Reads", ",.0f"),
         ("weight", "Weight", ".2f"),
         ("percent_present", "Present (%)", ".1f"),
         ("saturated_share", "Saturated", ".2%"),
@@ -69,39 +59,77 @@ def array_list(result: Result, verdicts: Sequence[Verdict]) -> Table:
             columns[header] = [number_cell(cell, form) for cell in frame[name]]
     if reasons:
         columns["Named by"] = [", ".join(reasons.get(name, ())) for name in frame["sample"]]
-    return from_columns(columns)
+    return from_columns(columns, len(result.arrays), "arrays.tsv")
 
 
-def top_sets(enrichment: pl.DataFrame) -> Table:
-    frame = (
-        enrichment.filter(pl.col("hits") > 0).sort("p_value", maintain_order=True).head(MOST_SETS)
+def ranked_sets(tests: pl.DataFrame, words: Words) -> SetList:
+    numbers = {
+        "set_size": "Set size",
+        "p_value": "p-value",
+        "fdr": "FDR",
+        "strict_fdr": "Strict FDR",
+    }
+    return SetList(
+        "ranked-sets",
+        "Sets that moved as a whole",
+        _summary(tests, "significantly shifted")
+        + words(
+            " This test ranks all genes, so a set can move "
+            "although none of its genes is significant."
+        ),
+        _significant_sets(tests, numbers, "gene_sets.tsv"),
+        words(
+            "The strict FDR allows for how closely each set's own genes move together. "
+            "Every set is in gene_sets.tsv."
+        ),
     )
-    columns: dict[str, list[Cell]] = {"Gene set": [text_cell(cell) for cell in frame["gene_set"]]}
-    if enrichment["contrast"].n_unique() > 1:
-        columns["Contrast"] = [text_cell(cell) for cell in frame["contrast"]]
-    columns["Among"] = [f"genes {direction}" for direction in frame["direction"]]
-    columns["Changed"] = [number_cell(cell, ",") for cell in frame["hits"]]
-    columns["Set size"] = [number_cell(cell, ",") for cell in frame["set_size"]]
-    columns["Enrichment"] = [number_cell(cell, ".1f") for cell in frame["fold_enrichment"]]
-    columns["EASE score"] = [_probability(cell) for cell in frame["p_value"]]
-    columns["FDR"] = [_probability(cell) for cell in frame["fdr"]]
-    return from_columns(columns)
 
 
-def top_ranked_sets(ranked: pl.DataFrame) -> Table:
-    frame = ranked.sort("p_value", maintain_order=True, nulls_last=True).head(MOST_SETS)
-    columns: dict[str, list[Cell]] = {"Gene set": [text_cell(cell) for cell in frame["gene_set"]]}
-    if ranked["contrast"].n_unique() > 1:
-        columns["Contrast"] = [text_cell(cell) for cell in frame["contrast"]]
-    columns["Direction"] = list(frame["direction"])
-    columns["Set size"] = [number_cell(cell, ",") for cell in frame["set_size"]]
-    for name, header in (("p_value", "p-value"), ("fdr", "FDR"), ("strict_fdr", "Strict FDR")):
-        columns[header] = [_probability(cell) for cell in frame[name]]
-    return from_columns(columns)
+def enriched_sets(tests: pl.DataFrame, words: Words) -> SetList:
+    numbers = {"hits": "Significant", "set_size": "Set size", "fold_enrichment": "Enrichment"}
+    numbers |= {"p_value": "EASE score", "fdr": "FDR"}
+    return SetList(
+        "sets",
+        words("Sets among the significant genes"),
+        _summary(tests, "enriched"),
+        _significant_sets(tests, numbers, "enrichment.tsv"),
+        words(
+            "An enrichment of 3 is three times as many significant genes as chance would give. "
+            "The EASE score is a cautious form of Fisher's exact test. "
+            "Every set is in enrichment.tsv."
+        ),
+    )
 
 
-def from_columns(columns: dict[str, list[Cell]]) -> Table:
-    return Table(list(columns), list(zip(*columns.values(), strict=True)))
+def _summary(tests: pl.DataFrame, state: str) -> str:
+    found, tested = (t["gene_set"].n_unique() for t in (tests.filter(pl.col("fdr") < FDR), tests))
+    where = " in some contrast" * (found > 0 and tests["contrast"].n_unique() > 1)
+    return (
+        f"Of {counted(tested, 'set')} tested, {f'{found:,}' if found else 'none'} "
+        f"{'are' if found > 1 else 'is'} {state} at {FDR:.0%} FDR{where}."
+    )
+
+
+def _significant_sets(tests: pl.DataFrame, numbers: dict[str, str], file: str) -> Table:
+    found = tests.filter(pl.col("fdr") < FDR).sort("p_value", maintain_order=True)
+    frame, texts = found.head(MOST_SETS), {"gene_set": "Gene set"}
+    if tests["contrast"].n_unique() > 1:
+        texts["contrast"] = "Contrast"
+    texts["direction"] = "Direction"
+    columns: dict[str, list[Cell]] = {
+        header: [text_cell(cell) for cell in frame[name]] for name, header in texts.items()
+    }
+    for name, header in numbers.items():
+        form = ",.0f" if frame[name].dtype.is_integer() else ".1f"
+        chance = name.endswith(("p_value", "fdr"))
+        columns[header] = [_probability(c) if chance else number_cell(c, form) for c in frame[name]]
+    return from_columns(columns, len(found), file)
+
+
+def from_columns(columns: dict[str, list[Cell]], total: int = 0, file: str = "") -> Table:
+    rows = list(zip(*columns.values(), strict=True))
+    left_out = f"Only these are in the page; {file} has all {total:,}." * (total > len(rows))
+    return Table(list(columns), rows, left_out)
 
 
 def text_cell(cell: str | None) -> str:
@@ -115,7 +143,9 @@ def number_cell(value: float | None, form: str) -> Cell:
     return format(value, form), f"{value:.6g}"
 
 
-def _probability(value: float) -> Cell:
+def _probability(value: float | None) -> Cell:
+    if value is None:
+        return "", ""
     if value < 1e-300:
         return "< 1e-300", "0"
     return number_cell(value, ".3f" if value >= 0.001 else ".1e")

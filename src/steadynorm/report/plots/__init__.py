@@ -5,6 +5,7 @@ A plot that does not apply to a result raises `InputError`.
 
 from steadynorm.report.plots.changes import p_value_histogram, quantile_shift, volcano
 from steadynorm.report.plots.chips import chip_images, chip_measures
+from steadynorm.report.plots.components import pca
 from steadynorm.report.plots.evidence import (
     difference_mixture,
     invariant_sets,
@@ -12,6 +13,7 @@ from steadynorm.report.plots.evidence import (
     narrowing_sectors,
     predicted_quantiles,
 )
+from steadynorm.report.plots.heatmap import heatmap
 from steadynorm.report.plots.normalization import (
     array_curves,
     array_effects,
@@ -19,7 +21,7 @@ from steadynorm.report.plots.normalization import (
     ma,
     steady_share,
 )
-from steadynorm.report.plots.quality import correlation, pca, rle
+from steadynorm.report.plots.quality import correlation, rle
 
 __all__ = [
     "array_curves",
@@ -29,6 +31,7 @@ __all__ = [
     "correlation",
     "densities",
     "difference_mixture",
+    "heatmap",
     "invariant_sets",
     "ma",
     "missing_information",

@@ -5,12 +5,18 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from steadynorm.analysis.tests import Changes
-from steadynorm.report.plots.common import MOST_PANELS, name_points, needed
+from steadynorm.report.plots.common import (
+    contrast_panels,
+    gene_labels,
+    leading,
+    name_points,
+    needed,
+)
+from steadynorm.report.sheet import Points, on_hover
 from steadynorm.report.style import (
     DOWN,
     FULL,
     GREY,
-    HALF,
     INK,
     ORANGE,
     STEADY,
@@ -18,8 +24,6 @@ from steadynorm.report.style import (
     bars,
     dots,
     key,
-    panels,
-    shorten,
     styled,
 )
 from steadynorm.result import Result
@@ -31,40 +35,33 @@ _GROUPS = ("groups with replicates", "Give group labels.")
 
 @styled
 def volcano(result: Result, differential: pl.DataFrame | None = None) -> Figure:
-    """Evidence against size of change, for the first contrasts of `sn.differential`'s table."""
+    """Evidence against size of change, for the contrasts with most significant genes."""
     tested = _tested(result, differential)
-    figure, found = panels(len(tested), width=_width(tested), keyed=True)
-    symbols = result.annotation.get("symbol")
+    figure, found = contrast_panels(result, [changes.name for changes in tested])
     for axes, changes in zip(found, tested, strict=True):
         x, y = changes.log2_fold_change, -np.log10(np.maximum(changes.p_value, 1e-300))
         up, down = changes.up, changes.down
         for members, colour in ((~up & ~down, GREY), (up, UP), (down, DOWN)):
-            # Only a crowded layer is thinned, so that a few significant genes all show.
-            dots(axes, x[members], y[members], colour, among=max(members.sum(), min(len(x), 2000)))
-        axes.set(title=shorten(changes.name, 38), xlabel="log2 fold change", ylabel="-log10 p")
+            dots(axes, x[members], y[members], colour, among=len(x))
+        axes.set(xlabel="log2 fold change", ylabel="-log10 p")
         axes.set_ylim(0, 1.2 * max(np.nanmax(y), 1))  # room for names
         best = changes.ranking[: min(_GENES_NAMED, int((up | down).sum()))]
-        labels = [(symbols and symbols[row]) or result.data.ids[row] for row in best]
-        name_points(axes, labels, x[best], y[best])
+        name_points(axes, gene_labels(result, best), x[best], y[best])
+        on_hover(Points(axes, x, y, contrast=changes.name))
     key(figure, [("up", UP), ("down", DOWN), ("not significant", GREY)])
     return figure
 
 
 @styled
 def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) -> Figure:
-    """The p-values of the first contrasts, beside the level that no change at all would give."""
+    """The p-values of those contrasts, beside the level that no change at all would give."""
     tested = _tested(result, differential)
-    figure, found = panels(len(tested), width=_width(tested), left=0.8, keyed=True)
+    figure, found = contrast_panels(result, [changes.name for changes in tested], left=0.8)
     for axes, changes in zip(found, tested, strict=True):
         counts, edges = np.histogram(changes.p_value[np.isfinite(changes.p_value)], 20, (0, 1))
         bars(axes, edges, counts, GREY)
         axes.axhline(counts.mean(), color=INK, lw=1)
-        axes.set(
-            title=shorten(changes.name, 38),
-            xlabel="p-value",
-            ylabel=result.words("genes"),
-            xlim=(0, 1),
-        )
+        axes.set(xlabel="p-value", ylabel=result.words("genes"), xlim=(0, 1))
     key(figure, [("if nothing had changed", INK)], lines=["if nothing had changed"])
     return figure
 
@@ -73,11 +70,16 @@ def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) 
 def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> Figure:
     """The fold changes of this result, and those that the usual method would have given."""
     others, usual = result.usual.changes if result.usual else [], result.assay.usual_method
-    pairs = list(zip(_changes(result, differential), others, strict=False))
-    pairs = [pair for pair in pairs if np.isfinite(pair[0].log2_fold_change).any()][:MOST_PANELS]
+    named = {changes.name: changes for changes in others}
+    pairs = [
+        (ours, named[ours.name])
+        for ours in leading(changes_of(result, differential))
+        if ours.name in named and np.isfinite(ours.log2_fold_change).any()
+    ]
     needed(pairs or None, f"groups, and a method other than {usual}", "Give group labels.")
     entries = [(f"{result.method_name} (this result)", STEADY), (f"{usual} normalization", ORANGE)]
-    figure, found = panels(len(pairs), left=0.4, height=1.7, keyed=True)
+    names = [ours.name for ours, _ in pairs]
+    figure, found = contrast_panels(result, names, alone=FULL, left=0.4, height=1.7)
     for axes, (ours, theirs) in zip(found, pairs, strict=True):
         both = np.concatenate([ours.log2_fold_change, theirs.log2_fold_change])
         grid = density_grid(np.append(np.nanquantile(both, [0.005, 0.995]), 0))
@@ -86,20 +88,16 @@ def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> 
             axes.fill_between(grid, heights, color=colour, alpha=0.15, lw=0)
             axes.plot(grid, heights, color=colour)
         axes.axvline(0, color=INK, lw=0.7)
-        axes.set(title=shorten(ours.name, 38), xlabel="log2 fold change", ylabel="density")
+        axes.set(xlabel="log2 fold change", ylabel="density")
         axes.set(yticks=[], ylim=(0, None), xlim=(grid[0], grid[-1]))
     key(figure, entries, lines=[label for label, _ in entries])
     return figure
 
 
-def _changes(result: Result, differential: pl.DataFrame | None) -> list[Changes]:
+def changes_of(result: Result, differential: pl.DataFrame | None) -> list[Changes]:
     return result.analysis.changes if differential is None else Changes.from_table(differential)
 
 
 def _tested(result: Result, differential: pl.DataFrame | None) -> list[Changes]:
-    tested = [changes for changes in _changes(result, differential) if changes.tested]
-    return needed(tested[:MOST_PANELS] or None, *_GROUPS)
-
-
-def _width(tested: list[Changes]) -> float:
-    return HALF if len(tested) == 1 else FULL
+    tested = [changes for changes in changes_of(result, differential) if changes.tested]
+    return needed(leading(tested) or None, *_GROUPS)

@@ -5,8 +5,16 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from steadynorm.core.types import Floats
-from steadynorm.report.plots.common import array_panels, colours, needed, representatives
-from steadynorm.report.style import FULL, MUTED, shorten, styled
+from steadynorm.report.plots.common import (
+    array_panels,
+    colours,
+    needed,
+    representatives,
+    sample_names,
+)
+from steadynorm.report.sheet import Points, Sheet, on_hover
+from steadynorm.report.short_names import shorten
+from steadynorm.report.style import FULL, MUTED, styled
 from steadynorm.result import Result
 
 MOST_CHIPS = 6
@@ -37,7 +45,7 @@ def chip_images(result: Result, surfaces: dict[str, Floats] | None = None) -> Fi
     # One set of axes for all, in units of a chip's width: axes are slow to make.
     pitch, tall = 1.05, images.shape[1] / images.shape[2]
     across, down = MOST_CHIPS * pitch + 0.15, len(rows) * (tall + 0.05) + 0.15
-    figure = Figure(figsize=(FULL, FULL * down / across))
+    figure = Sheet(figsize=(FULL, FULL * down / across))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
     for row, (name, pictures, colour_map, (low, high)) in enumerate(rows):
@@ -71,6 +79,7 @@ def chip_measures(result: Result) -> Figure:
     for axes, (label, values) in zip(found, measures, strict=True):
         axes.scatter(places, values, size, shades, lw=0, clip_on=False, rasterized=crowded)
         axes.set(ylabel=label, ylim=(0, max(1.1 * values.max(), 1)))
+        on_hover(Points(axes, places, values, sample_names(result)))
     return figure
 
 

@@ -10,12 +10,21 @@ from steadynorm.core.types import Floats
 from steadynorm.methods.invariant_set import InvariantEvidence
 from steadynorm.methods.mixture.estimates import GroupMixture, MixtureEvidence
 from steadynorm.methods.steady.evidence import Anchoring, SteadyEvidence
-from steadynorm.report.plots.common import MOST_PANELS, evidence_of, group_key, needed
+from steadynorm.report.plots.common import (
+    MOST_PANELS,
+    contrast_panels,
+    evidence_of,
+    group_key,
+    leading,
+    needed,
+)
 from steadynorm.report.sampling import find_evidence
+from steadynorm.report.short_names import distinct, shorten
 from steadynorm.report.style import (
     BLUE,
     DOWN,
     FAINT,
+    FULL,
     GREY,
     HALF,
     INK,
@@ -26,7 +35,6 @@ from steadynorm.report.style import (
     dots,
     key,
     panels,
-    shorten,
     styled,
 )
 from steadynorm.result import Result
@@ -49,16 +57,20 @@ def difference_mixture(result: Result) -> Figure:
     else:
         # Hidden patterns follow the contrasts, and are shown only where there are no contrasts.
         fits = evidence_of(result, SteadyEvidence, "steady or mixture").anchorings
-        fits = fits[: len(result.design.contrasts) or None]
+        if result.design.contrasts:
+            shown = {changes.name for changes in leading(result.analysis.changes)}
+            fits = [fit for fit in fits if fit.name in shown]
         entries, lines = [(result.words("steady genes"), STEADY)], []
     fits = needed(fits[:MOST_PANELS] or None, "a fitted mixture", "Give group labels.")
-    figure, found = panels(len(fits), left=0.4, height=2.3, keyed=True)
+    figure, found = contrast_panels(
+        result, [fit.name for fit in fits], alone=FULL, left=0.4, height=2
+    )
     for axes, fit in zip(found, fits, strict=True):
         if isinstance(fit, GroupMixture):
             _draw_comparison(axes, fit)
         else:
             _draw_anchoring(axes, fit)
-        axes.set(title=shorten(fit.name, 38), yticks=[], ylim=(0, None))
+        axes.set(yticks=[], ylim=(0, None))
         axes.set_xlabel("log2 difference, after normalization")
     key(figure, [(result.words("all genes"), GREY), *entries], lines=lines)
     return figure
@@ -148,12 +160,13 @@ def invariant_sets(result: Result) -> Figure:
     evidence = evidence_of(result, InvariantEvidence, "ir or inr")
     shown = [evidence.narrowings[i] for i in evenly(len(evidence.narrowings), _ARRAYS_SHOWN)]
     figure, found = panels(len(shown), keyed=True)
-    for axes, array in zip(found, shown, strict=True):
+    titles = distinct([array.sample for array in shown])
+    for axes, array, title in zip(found, shown, titles, strict=True):
         kept = array.passes[-1].selected
         for members, colour in ((~kept, GREY), (kept, STEADY)):
             dots(axes, array.values[members], array.baseline[members], colour, among=len(kept))
         axes.plot(array.grid, array.curve, color=INK, lw=1)
-        axes.set(title=shorten(array.sample), xlabel="array (log2)", ylabel="baseline (log2)")
+        axes.set(title=title, xlabel="array (log2)", ylabel="baseline (log2)")
     entries = [("invariant set", STEADY), ("others", GREY), ("fitted curve", INK)]
     key(figure, entries, lines=["fitted curve"])
     return figure

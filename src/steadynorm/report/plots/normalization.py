@@ -9,12 +9,17 @@ from steadynorm.methods.steady.evidence import SteadyEvidence
 from steadynorm.report.plots.common import (
     array_panels,
     colours,
+    contrast_labels,
     evidence_of,
     group_key,
+    leading,
     needed,
     representatives,
+    sample_names,
+    short_samples,
 )
 from steadynorm.report.sampling import describe_arrays, find_evidence, sampled_values, steady_genes
+from steadynorm.report.sheet import Points, on_hover
 from steadynorm.report.style import (
     FULL,
     GREY,
@@ -26,7 +31,6 @@ from steadynorm.report.style import (
     dots,
     key,
     panels,
-    shorten,
     styled,
     zero_line,
 )
@@ -35,7 +39,7 @@ from steadynorm.stats.descriptive import density, density_grid
 from steadynorm.stats.linear import LinearModel
 
 MOST_CURVES = 60
-_MOST_MA_ROWS = 2
+MOST_MA_ROWS = 2
 _FEWEST_FOR_A_DENSITY = 5
 
 
@@ -58,7 +62,7 @@ def densities(result: Result) -> Figure:
     for column, (when, matrix) in enumerate(_before_and_after(result)):
         heights = np.split(describe_arrays(matrix, shown, estimate), len(subsets))
         for axes, name, part in zip(found[column::2], subsets, heights, strict=True):
-            curves(axes, grid, part, colours(result, shown))
+            curves(axes, grid, part, colours(result, shown), sample_names(result, shown))
             axes.set(
                 title=result.words(f"{name}, {when}"),
                 xlabel="log2 intensity",
@@ -74,12 +78,12 @@ def densities(result: Result) -> Figure:
 def ma(result: Result) -> Figure:
     """Difference against level, before and after, with the steady genes and the fitted curve.
 
-    It shows the first contrasts or, without any, the array that was corrected most.
+    It shows the leading contrasts or, without any, the array that was corrected most.
     """
     level, steady = result.analysis.levels, steady_genes(result)
     names, before, after = _differences(result)
     figure, found = panels(2 * len(names), columns=2, height=2.5, keyed=True)
-    for row, name in enumerate(names):
+    for row, label in enumerate(contrast_labels(result, names, 44)):
         usable = np.flatnonzero(np.isfinite(level + before[:, row] + after[:, row]))
         x, ys = level[usable], (before[usable, row], after[usable, row])
         for axes, when, y in zip(found[2 * row :], ("before", "after"), ys, strict=False):
@@ -87,8 +91,10 @@ def ma(result: Result) -> Figure:
             dots(axes, x[~picked], y[~picked], GREY, among=len(x))
             dots(axes, x[picked], y[picked], STEADY, among=len(x))
             zero_line(axes)
-            axes.set(title=f"{shorten(name, 44)}, {when}", xlabel="mean log2 intensity (A)")
-            axes.set(ylabel="log2 difference (M)", ylim=_bulk(np.concatenate(ys)))
+            axes.set(title=f"{label}, {when}", xlabel="mean log2 intensity (A)")
+            axes.set(ylabel="log2 difference (M)", ylim=_span(np.concatenate(ys)))
+        for axes, y in zip(found[2 * row :], (before, after), strict=False):
+            on_hover(Points(axes, level, y[:, row], contrast=names[row]))
         found[2 * row].plot(*_binned_medians(x, ys[0] - ys[1]), color=INK)
     genes = [("genes", GREY)] if steady is None else [("steady genes", STEADY), ("others", GREY)]
     key(
@@ -120,6 +126,7 @@ def array_effects(result: Result) -> Figure:
     size = float(np.clip(1200 / len(offsets), 4, 36))
     axes.scatter(places, offsets, size, shades, lw=0, zorder=3, rasterized=crowded)
     axes.set_ylabel("offset (log2)")
+    on_hover(Points(axes, places, offsets, sample_names(result)))
     return figure
 
 
@@ -132,7 +139,13 @@ def array_curves(result: Result) -> Figure:
         width=HALF, top=0.15, height=2.4 if entries else 2.7, keyed=bool(entries)
     )
     zero_line(axes)
-    curves(axes, evidence.grid, evidence.curves[:, shown], colours(result, shown))
+    curves(
+        axes,
+        evidence.grid,
+        evidence.curves[:, shown],
+        colours(result, shown),
+        sample_names(result, shown),
+    )
     axes.set(xlabel="log2 intensity", ylabel=result.words("array effect (log2)"))
     key(figure, entries, lines=result.design.levels)
     return figure
@@ -168,13 +181,13 @@ def _before_and_after(result: Result) -> list[tuple[str, Matrix]]:
 
 def _differences(result: Result) -> tuple[list[str], Floats, Floats]:
     """Names, then genes x names before and after normalization."""
-    design, contrasts = result.design, result.design.contrasts[:_MOST_MA_ROWS]
-    if contrasts:
-        names = [contrast.name for contrast in contrasts]
+    design = result.design
+    names = [changes.name for changes in leading(result.analysis.changes, MOST_MA_ROWS)]
+    if contrasts := [contrast for contrast in design.contrasts if contrast.name in names]:
         model = LinearModel(design.matrix, np.column_stack([c.weights for c in contrasts]))
     else:
         array = int(np.abs(np.nan_to_num(result.arrays["offset"].to_numpy())).argmax())
-        names = [f"{shorten(design.samples[array])} - the rest"]
+        names = [f"{short_samples(result, np.array([array]))[0]} - the rest"]
         alone = np.arange(len(design.samples)) == array
         model = LinearModel(np.column_stack([alone, ~alone]) * 1.0, np.array([[1.0], [-1.0]]))
     before, after = (
@@ -193,9 +206,8 @@ def _binned_medians(x: Floats, y: Floats) -> tuple[list[float], list[float]]:
     return [float(np.median(x[b])) for b in bins], [float(np.median(y[b])) for b in bins]
 
 
-def _bulk(values: Floats) -> tuple[float, float]:
-    """Limits that show zero and all but a few remote values."""
-    low, high = np.quantile(np.append(values, 0), [0.001, 0.999])
-    low, high = min(low, 0), max(high, 0)
-    margin = 0.2 * (high - low) or 1.0
+def _span(values: Floats) -> tuple[float, float]:
+    """Limits that show zero and every gene: the remotest are those that readers look for."""
+    low, high = values.min(initial=0), values.max(initial=0)
+    margin = 0.04 * (high - low) or 1.0
     return low - margin, high + margin
