@@ -38,6 +38,7 @@ def normalize(
     method: str = DEFAULT_METHOD,
     scale: str = "auto",
     zeros: str = "auto",
+    assay: str | None = None,
     columns: Any = None,
     controls: Any = None,
     genes: Any = None,
@@ -63,6 +64,7 @@ def normalize(
         numeric covariate's name; or a list of those.
     scale: "auto", "log2", "log10", "ln", "linear" or "counts".
     zeros: "auto", "gaps" (not detected) or "values" (measured).
+    assay: what the table holds, such as "proteins" or "intensities". By default it is recognised.
     columns: a shell pattern, or several, for those of a frame's columns that are samples.
     controls: ids of rows known not to change, a boolean mask, or "flagged".
     genes: each row's gene, where the rows are probes; `summary` says how they are combined.
@@ -100,18 +102,18 @@ def normalize(
         controls=mask,
         options=options,
     )
-    assay_name = choose_assay(request)
-    assay = find_assay(assay_name)
-    data = assay.normalize(request, _method_runner(method, request, assay, expect))
+    assay_name = choose_assay(request, assay)
+    kind = find_assay(assay_name)
+    data = kind.normalize(request, _method_runner(method, request, kind, expect))
     if not declared_independent(study, pairs) and (
         found := evident_subjects(study, design, data.matrix)
     ):
         # The method, too, must not count replicates as independent.
         design, request = found, replace(request, design=found)
-        data = assay.normalize(request, _method_runner(method, request, assay, expect))
+        data = kind.normalize(request, _method_runner(method, request, kind, expect))
     fit_notes = [note for step in data.stages for note in step.fit.notes]
     notes = [*study.notes, *data.notes, *design.notes, *control_notes, *fit_notes]
-    choices = {"expect": expect, "scale": scale, "zeros": zeros}
+    choices = {"expect": expect, "scale": scale, "zeros": zeros, "assay": assay}
     given = {name: choice for name, choice in choices.items() if choice not in (None, "auto")}
     return Result(
         study=study,

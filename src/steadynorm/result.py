@@ -164,6 +164,7 @@ class Result:
             "id": data.ids,
             "mean": self.analysis.levels,
             "steady_probability": _or_blank(data.steady, len(data.ids)),
+            **self.analysis.observed,
             **self.analysis.any_difference,
             **data.stages[-1].fit.gene_facts,
         }
@@ -265,6 +266,8 @@ def _table(columns: Mapping[str, Any], annotation: Mapping[str, Any]) -> "pl.Dat
     import polars as pl
 
     def series(cells: Any) -> Any:
+        if isinstance(cells, np.ndarray) and cells.dtype == object:
+            return pl.Series(cells.tolist(), dtype=pl.String)
         if isinstance(cells, np.ndarray):
             return pl.Series(cells, nan_to_null=True)
         return pl.Series(list(cells), dtype=pl.String) if isinstance(cells, Sequence) else cells

@@ -157,6 +157,8 @@ def test_every_plot_gives_a_figure_or_says_what_it_needs(result):
         "chip_measures",
         "invariant_sets",
         "narrowing_sectors",
+        "missing_by_level",
+        "missing_by_run",
         "missing_information",
         "predicted_quantiles",
     }

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, get_args
 
 import numpy as np
 
+from steadynorm.analysis.missing_values import BOUND, MissingValues, describe_gaps, observed_counts
 from steadynorm.assays.assay import Assay
 from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 FDR = 0.05
 CONTROL_PROBE = "control_probe"  # the column that marks rows which are not genes
 _STATISTICS = ("log2_fold_change", "t", "p_value", "fdr", "standard_error", "df")
+_MOST_NOTED = 12  # contrasts
 _MOST_VALUES = 2_000_000  # held at once, for what all genes share
 _FEWEST_GENES, _OUTLIER_GENES = 200, 2000
 
@@ -174,14 +176,31 @@ class Analysis:
         ]
 
     def _estimates(self) -> Estimates:
-        return estimate_contrasts(self.measurements, self.options.test, self.trend)
+        test, missing = self.options.test, self._missing_values
+        estimates = estimate_contrasts(self.measurements, test, self.trend)
+        return missing.revise(estimates, test) if missing else estimates
+
+    @cached_property
+    def _missing_values(self) -> MissingValues | None:
+        return MissingValues(self.measurements, self.levels) if self.assay.models_gaps else None
+
+    @cached_property
+    def observed(self) -> dict[str, Ints]:
+        """Each group's number of values, as columns, where the tests count the missing ones."""
+        if not self.assay.models_gaps:
+            return {}
+        counts = observed_counts(self.data.matrix, self.design.members).T
+        names = [f"observed_{level}" for level in self.design.levels] or ["observed"]
+        return dict(zip(names, counts, strict=True))
 
     @cached_property
     def any_difference(self) -> Statistics:
         """The F test's columns; none unless three groups or more can all be compared."""
         if len(self.design.levels) < 3 or not self.design.comparable:
             return {}
-        return group_test(self.measurements, self.options.test, self.trend)
+        test, missing = self.options.test, self._missing_values
+        revise = missing.any_difference if missing and test != "welch" else None
+        return group_test(self.measurements, test, self.trend, revise)
 
     @cached_property
     def outliers(self) -> dict[int, float] | None:
@@ -195,7 +214,7 @@ class Analysis:
     def sample_weights(self) -> Floats | None:
         """How much each sample counts, around 1; None where all count alike."""
         wanted, design = self.options.sample_weights, self.design
-        if wanted is None and design.contrasts:
+        if wanted is None and design.contrasts and self.assay.weighs_samples:
             wanted = self.options.test == "moderated" and bool(self.outliers)
         if not wanted or len(design.samples) - len(design.columns) < 2:
             return None
@@ -241,6 +260,14 @@ class Analysis:
             notes.append(
                 f"Noisy samples count for less in the tests: {shares} of a typical one. All "
                 "weights are in arrays.tsv; --no-sample-weights counts the samples alike."
+            )
+        if self.assay.models_gaps:
+            notes += filter(
+                None,
+                (
+                    describe_gaps(each.name, each.extra[BOUND], each.p_value, each.calls != 0)
+                    for each in self.changes[:_MOST_NOTED]
+                ),
             )
         return notes
 

@@ -163,10 +163,10 @@ def under_usual(analysis: Analysis, method_name: str) -> UnderUsual | None:
     return UnderUsual(changes, safety, shifts - np.nanmean(shifts))
 
 
-def intensity_bands(level: Floats) -> Ints:
+def intensity_bands(level: Floats, fewest: int = FEWEST_GENES, most: int = MOST_BANDS) -> Ints:
     """Each gene's band, from dim to bright, all of one size. -1 where a gene has no level."""
     seen = np.flatnonzero(np.isfinite(level))
-    count = min(max(len(seen) // FEWEST_GENES, 1), MOST_BANDS)
+    count = min(max(len(seen) // fewest, 1), most)
     bands = np.full(len(level), -1)
     bands[seen[np.argsort(level[seen], kind="stable")]] = np.arange(len(seen)) * count // len(seen)
     return bands

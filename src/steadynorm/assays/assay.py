@@ -61,9 +61,12 @@ class Assay(ABC):
     """One kind of measurement. It holds no state: what it finds goes into `Normalized`."""
 
     words = Words()
+    parts = "probes"  # the rows that a summary joins
     usual_method = "quantile"  # what the field would have used
     bend = 1.0  # see `Task.bend`
     counts = False  # the method is given log2((count + 0.5) / (total + 1) x 1e6)
+    models_gaps = False  # values go missing because they are dim, and the tests count that
+    weighs_samples = True  # an outlier counts for less in the tests, without being asked
     raw = False  # the scanner's own values, which nothing can have normalized
     options: Sequence[str] = ()  # its own keywords of `normalize`
     letters: ClassVar[Mapping[str, str]] = {}  # for those of `Normalized.tables` that hold codes

@@ -47,8 +47,7 @@ class Intensities(Assay):
             unreliable = weakest(_least_share(values > 0, design), 0.9)
         elif conversion.zeros_are_gaps or survey.has_gaps:
             seen = np.abs(values) > 0 if conversion.zeros_are_gaps else ~np.isnan(values)
-            # Dim features go missing first, which biases the values that remain.
-            unreliable = weakest(_least_share(seen, design), 0.6)
+            unreliable = often_missing(seen, design)
         return LogTable(
             matrix=log2_matrix(values, conversion, request.engine),
             conversion=conversion,
@@ -121,7 +120,7 @@ class Intensities(Assay):
 
     def describe(self, study: Study, data: Normalized) -> str:
         genes, arrays = data.matrix.shape
-        probes = f" from {len(study.ids):,} probes" if data.summary else ""
+        probes = f" from {len(study.ids):,} {self.parts}" if data.summary else ""
         scale = "counts" if data.conversion.scale == "counts" else f"{data.conversion.scale} values"
         return self.words(
             f"{counted(genes, 'gene')}{probes} on {counted(arrays, 'array')}, as {scale}."
@@ -157,6 +156,11 @@ def log2_matrix(values: Floats, conversion: Conversion, engine: Engine) -> Matri
     if conversion.scale == "log2" and not conversion.zeros_are_gaps:
         return engine.wrap(values)
     return engine.wrap(values).transform_arrays(lambda _, part: conversion.to_log2(part))
+
+
+def often_missing(seen: Bools, design: Design) -> Bools | None:
+    """Dim features go missing first, which biases the values that remain."""
+    return weakest(_least_share(seen, design), 0.6)
 
 
 def _least_share(measured: Bools, design: Design) -> Floats:

@@ -8,6 +8,8 @@ from steadynorm.core.errors import InputError
 # Asked in this order. "intensities" takes any table, so those after it are only ever named.
 ASSAYS = {
     "counts": "counts",
+    "proteins": "proteins",
+    "peptides": "peptides",
     "probes": "probes",
     "intensities": "intensities",
     "affymetrix": "affymetrix.chips",
@@ -21,7 +23,16 @@ def find_assay(name: str) -> Assay:
     return assay
 
 
-def choose_assay(request: Request) -> str:
-    """The one that the study's reader names, or else the first that recognises it."""
+def choose_assay(request: Request, asked: str | None = None) -> str:
+    """The one that the user or the study's reader names, or else the first that recognises it."""
+    study = request.study
+    if asked is not None:
+        if not isinstance(study, find_assay(asked).study_type):
+            raise InputError(f"This input cannot be taken as {asked}.", "Leave out --assay.")
+        if study.genes is not None:
+            return {"proteins": "peptides", "intensities": "probes"}.get(asked, asked)
+        if asked in ("peptides", "probes"):
+            raise InputError(f"The {asked} have nothing to roll up to.", "Give --probe-map.")
+        return asked
     recognising = (name for name in ASSAYS if find_assay(name).recognises(request))
     return request.study.assay or next(recognising)

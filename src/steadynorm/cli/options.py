@@ -35,6 +35,9 @@ Columns = Annotated[
 Exclude = Annotated[
     list[str] | None, option("--exclude", "SAMPLE", "Leave a sample out. Repeatable.")
 ]
+KeepContaminants = Annotated[
+    bool, option("--keep-contaminants", None, "Keep the proteins marked as contaminants.")
+]
 Layout = Annotated[
     Path | None, option("--layout", "FILE", "The chip's layout: a CDF, PGF, package or table.")
 ]
@@ -85,6 +88,9 @@ Expect = Annotated[
 Scale = Annotated[
     Literal["auto", "log2", "log10", "ln", "linear", "counts"],
     option("--scale", None, "The input's scale."),
+]
+Assay = Annotated[
+    str | None, option("--assay", "NAME", "What a table holds, such as proteins or intensities.")
 ]
 Zeros = Annotated[
     Literal["auto", "gaps", "values"],

@@ -55,6 +55,7 @@ class Part:
 class TableStudy(Study):
     values: Floats  # ids x samples, as in the file, NaN for gaps
     scale: Scale | None = None  # where the file says
+    gaps_were_zeros: bool = False  # the format writes 0 for a value that is missing
     detection: Floats | None = None  # Illumina's detection p-values, shaped as `values`
     lengths: Floats | None = None  # Salmon's effective lengths, shaped as `values`
     parts: Sequence[Part] = ()  # where several files were joined

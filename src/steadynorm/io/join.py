@@ -30,6 +30,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     for name in [name for name in layers if all(name in part.layers for part in parts)]:
         layers[name] = np.full((rows, len(samples)), np.nan, order="F")
     ids, controls = np.empty(rows, dtype=object), np.zeros(rows, dtype=bool)
+    genes = np.empty(rows, dtype=object)
     annotation = {name: np.full(rows, None) for part in parts for name in part.annotation}
     end = len(samples)
     for part, place in reversed(
@@ -40,7 +41,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
                 layer[place, end - len(part.samples) : end] = part.layers[name]
         end -= len(part.samples)
         if part is first or len(first.ids) < rows or part.annotation.keys() - first.annotation:
-            ids[place] = part.ids
+            ids[place], genes[place] = part.ids, part.genes
             for name, cells in part.annotation.items():
                 annotation[name][place] = cells
         if part.controls is not None:
@@ -59,7 +60,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
         sheet=_joined_sheet(parts),
         annotation={name: cells.tolist() for name, cells in annotation.items()},
         controls=controls if controls.any() else None,
-        genes=None if first.genes is None else ids.tolist(),
+        genes=None if first.genes is None else genes.tolist(),
         scale=first.scale if len({part.scale for part in parts}) == 1 else None,
         sources=list(dict.fromkeys(path for part in parts for path in part.sources)),
         notes=notes,
@@ -106,6 +107,8 @@ def _check_alike(parts: Sequence[TableStudy]) -> None:
     first = parts[0]
     for part in parts[1:]:
         spotted = first.genes is not None or part.genes is not None
+        if first.assay == part.assay == "peptides":  # each search finds other ones
+            continue
         if spotted and (len(part.ids), part.format) != (len(first.ids), first.format):
             raise InputError(
                 f"It has {len(part.ids):,} spots ({part.format}), but {first.sources[0].name} has "

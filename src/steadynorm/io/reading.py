@@ -39,13 +39,15 @@ def read(
     annotation: Any = None,
     columns: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] = (),
+    keep_contaminants: bool = False,
 ) -> Study:
     """Read tables, scanners' files or CELs, whose formats are recognised by their content.
 
     `paths` are files, folders or tar archives; several tables are joined by id. `samples` (the
     sample sheet), `probe_map` and `annotation` are each a path, a frame or a dict of columns.
     `layout` describes Affymetrix chips. `columns` is a shell pattern, or several, for the
-    columns that are samples. `exclude` names samples to leave out.
+    columns that are samples. `exclude` names samples to leave out. `keep_contaminants` keeps
+    the proteins that a search engine marks so.
     """
     files, excluded = as_paths(paths), Exclusions(exclude)
     pattern = ColumnPattern(columns) if columns else None
@@ -66,7 +68,8 @@ def read(
                 "Leave --layout out; a table of probes takes --probe-map.",
                 files[0],
             )
-        study = _read_tables(files, sheet, helpers, Hints(excluded=excluded, columns=pattern))
+        hints = Hints(excluded=excluded, columns=pattern, keep_contaminants=keep_contaminants)
+        study = _read_tables(files, sheet, helpers, hints)
     study = choose_samples(study, sheet, excluded, pattern)
     if isinstance(study, TableStudy) and probe_map is not None:
         study = _map_probes(study, probe_map)

@@ -19,7 +19,8 @@ MISSING_WORDS = frozenset(
 )
 _ENDINGS = re.compile(
     r"(?:[._]?(?:ReadsPerGene|Aligned(?:\.sortedByCoord)?)\.out|_GeneView|\.genes\.results"
-    r"|\.(?:gz|cel|txt|tsv|csv|tab|gpr|soft|xlsx?|parquet|bam|sam|sf|counts?|htseq|sorted))$",
+    r"|\.(?:gz|cel|txt|tsv|csv|tab|gpr|soft|xlsx?|parquet|bam|sam|sf|counts?|htseq|sorted)"
+    r"|\.(?:raw|mzml|mzxml|htrms|wiff2?)|(?<=\d)\.d)$",
     re.IGNORECASE,
 )
 _ACCESSION = re.compile(r"(?:GSM|[SED]R[RXS])\d+(?![^\W_])", re.IGNORECASE)
@@ -217,7 +218,7 @@ _FACT = re.compile(
 )
 SYMBOL_COLUMNS = (
     *("symbol", "genesymbol", "genesymbols", "hgncsymbol", "mgisymbol", "externalgenename"),
-    *("ilmngene", "geneshortname", "genename", "genenames", "gene", "genes"),
+    *("ilmngene", "geneshortname", "genename", "genenames", "gene", "genes", "pggenes"),
 )
 _LABEL = re.compile(
     r"(sample)?(group|class|condition|batch|label|treatment|phenotype|tissue|type|title|name)s?"

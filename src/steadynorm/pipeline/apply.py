@@ -46,7 +46,15 @@ def apply_model(
         if all(path.exists() for path in paths):  # `read` says what is wrong with the others
             frozen.require_kind(ChipStudy if chips else TableStudy, paths[0])
         layout = frozen.layout if chips else None
-        study = job.read(paths, samples=samples, layout=layout, columns=columns, exclude=exclude)
+        # The model's own rows decide which contaminants stay.
+        study = job.read(
+            paths,
+            samples=samples,
+            layout=layout,
+            columns=columns,
+            exclude=exclude,
+            keep_contaminants=True,
+        )
         placed = frozen.place(study, **options)
         with stage("Writing the matrix"):
             table = job.folder / "normalized.tsv"

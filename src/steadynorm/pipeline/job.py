@@ -22,7 +22,15 @@ from steadynorm.io.gene_lists import read_ids
 from steadynorm.io.output_folder import output_folder
 from steadynorm.io.reading import AnyPath, read
 
-_READING = ("samples", "layout", "probe_map", "annotation", "columns", "exclude")
+_READING = (
+    "samples",
+    "layout",
+    "probe_map",
+    "annotation",
+    "columns",
+    "exclude",
+    "keep_contaminants",
+)
 
 
 class Job:

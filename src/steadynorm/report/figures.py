@@ -188,6 +188,19 @@ def _quality(result: Result, surfaces: Future[dict[str, Floats]]) -> list[Entry]
             "not well normalized.",
         ),
         (
+            plots.missing_by_run,
+            "Missing values by run",
+            "Runs of one group should lack about as many proteins. One that lacks far more was "
+            "loaded or injected poorly.",
+        ),
+        (
+            plots.missing_by_level,
+            "Missing values by level",
+            "Dim proteins go missing most, and the tests count that: a bright protein's absence "
+            "is strong evidence, and a dim one's is weak. A group whose line stays high at the "
+            "right lacks proteins that the others have plenty of.",
+        ),
+        (
             lambda result: plots.chip_images(result, surfaces.result()),
             "Chip surfaces",
             "Patterns that all chips share come from the layout. Rings, scratches and patches in "

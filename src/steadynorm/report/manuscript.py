@@ -41,6 +41,10 @@ _BENJAMINI = (
     "powerful approach to multiple testing. Journal of the Royal Statistical Society B "
     "57:289-300."
 )
+_LI = (
+    "Li M, Smyth GK (2023). Neither random nor censored: estimating intensity-dependent "
+    "probabilities for missing values in label-free proteomics. Bioinformatics 39:btad200."
+)
 _HOSACK = (
     "Hosack DA, Dennis G, Sherman BT, Lane HC, Lempicki RA (2003). Identifying biological themes "
     "within lists of genes with EASE. Genome Biology 4:R70."
@@ -99,8 +103,8 @@ def describe_methods(result: Result, *, tested: bool, enriched: bool, ranked: bo
         given = [f"{name} = {value}" for name, value in result.settings.items()]
         sentences.append(f"The options given were {_all(given)}.")
     if data.summary in _SUMMARIES:
-        name, work = _SUMMARIES[data.summary]
-        sentences.append(words(f"Probes were summarized to genes by {name}{cite(work)}."))
+        (name, work), parts = _SUMMARIES[data.summary], result.assay.parts.capitalize()
+        sentences.append(words(f"{parts} were summarized to genes by {name}{cite(work)}."))
     if tested:
         name = f"{test.capitalize()}'s t test"
         if test == "moderated":
@@ -162,6 +166,12 @@ def _test_options(result: Result, cite: Callable[..., str]) -> Iterator[str]:
             f"Samples of one subject ({term.name}, {len(set(term.labels or ()))} subjects) were "
             f"taken as correlated, with a consensus correlation of {analysis.correlation:.2f}"
             f"{cite(_SHARED)}; variances were estimated between and within subjects."
+        )
+    if result.assay.models_gaps:
+        yield (
+            "No missing value was imputed. Proteins with missing values were tested by likelihood "
+            "ratio, with the probability of detection as a logistic function of intensity"
+            f"{cite(_LI)}; where a group had no value, the fold change is a 95% confidence bound."
         )
     if analysis.sample_weights is not None:
         yield f"Samples were weighted by their empirical quality{cite(_RITCHIE)}."

@@ -6,6 +6,7 @@ from steadynorm.report.checks import Verdict
 from steadynorm.report.checks.confounding import check_confounding
 from steadynorm.report.checks.depth import check_depth, check_depth_by_group
 from steadynorm.report.checks.labels import check_labels
+from steadynorm.report.checks.missing import check_missing
 from steadynorm.report.checks.neighbours import check_duplicates, check_outliers
 from steadynorm.report.checks.signal import (
     check_centring,
@@ -32,4 +33,6 @@ def check_quality(result: Result) -> Sequence[Verdict]:
         checks += [check_depth, check_depth_by_group]
     if "saturated_share" in result.data.array_facts:
         checks += [check_saturation, check_percent_present]
+    if result.assay.models_gaps:
+        checks.append(check_missing)
     return tuple(check(result) for check in checks)

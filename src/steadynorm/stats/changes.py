@@ -20,6 +20,8 @@ from steadynorm.stats.welch import welch_errors, welch_f
 T = TypeVar("T")
 TestName = Literal["moderated", "student", "welch"]
 Statistics = dict[str, Floats]  # one entry per gene in each
+# From the genes' variances, their df and some contrasts: which genes, their chi-squares and df.
+RatioTest = Callable[[Floats, Floats, Floats], tuple[Bools, Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Block:
     values: Floats
     weights: Floats | None
     censored: Bools
+    rows: slice  # of the matrix, in a pass
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,12 +74,12 @@ class Measurements:
         censoring = self.censoring
 
         def on_block(
-            _: slice, values: Floats, before: Floats, weights: Floats | None = None
+            span: slice, values: Floats, before: Floats, weights: Floats | None = None
         ) -> Any:
             censored = np.zeros(len(values), dtype=bool)
             if censoring is not None:
                 values, censored = censoring.level(values, before)
-            return work(Block(values, weights, censored))
+            return work(Block(values, weights, censored, span))
 
         return [on_block, self.before, *([] if self.weights is None else [self.weights])]
 
@@ -89,7 +92,8 @@ class Estimates:
     variances: Floats  # of the effects
     df: Floats
     gene_variances: Floats  # of a value of unit weight, as the test takes it
-    extra: Mapping[str, Floats] = field(default_factory=dict)  # further columns for the table
+    gene_df: Floats  # theirs
+    extra: Mapping[str, Any] = field(default_factory=dict)  # further columns for the table
 
 
 def contrast_weights(design: Design) -> Floats:
@@ -108,11 +112,18 @@ def estimate_contrasts(data: Measurements, test: TestName, trend: bool = False) 
         return found
 
     genes = _measure_genes(data, model, measure)
-    spread, df = _gene_variances(genes, _between_shares(model), test, trend)
+    spread, spread_df = _gene_variances(genes, _between_shares(model), test, trend)
     variances: Floats = genes["unscaled"] * spread
+    df = spread_df
     if test == "welch":
         variances, df = genes["error"], genes["error_df"]
-    return Estimates(effects=genes["effects"], variances=variances, df=df, gene_variances=spread)
+    return Estimates(
+        effects=genes["effects"],
+        variances=variances,
+        df=df,
+        gene_variances=spread,
+        gene_df=spread_df,
+    )
 
 
 def contrast_tests(
@@ -140,11 +151,13 @@ def contrast_tests(
     return tables
 
 
-def group_test(data: Measurements, test: TestName, trend: bool = False) -> Statistics:
+def group_test(
+    data: Measurements, test: TestName, trend: bool = False, revise: RatioTest | None = None
+) -> Statistics:
     """Whether any groups differ: f, f_p_value and f_fdr.
 
     Welch's form needs independent group means. With pairs, batches or covariates, the ordinary
-    F stands in for it.
+    F stands in for it. `revise` gives some genes a likelihood ratio test in its place.
     """
     design, levels = data.design, len(data.design.levels)
     from_mean = np.zeros((design.matrix.shape[1], levels))
@@ -164,10 +177,14 @@ def group_test(data: Measurements, test: TestName, trend: bool = False) -> Stati
     share = _between_shares(means).mean(keepdims=True)
     variance, df = (part[:, 0] for part in _gene_variances(genes, share, test, trend))
     f = genes["f"] if "f" in genes else genes["explained"] / variance
+    df1, df2 = genes["df1"], np.array(genes.get("df2", df))
+    if revise is not None:
+        rows, ratios, ratio_df = revise(variance, df, from_mean)
+        f[rows], df1[rows], df2[rows] = ratios / (levels - 1), levels - 1, ratio_df
     # The normalization's own error widens each group's distance from the mean of all.
     own = variance * means.complete.unscaled.sum() / genes.get("weight", 1.0)
     f = f * own / (own + sum(_anchor_variance(data, means, level) for level in range(levels)))
-    p = fdtrc(genes["df1"], genes.get("df2", df), f)
+    p = fdtrc(df1, df2, f)
     return {"f": f, "f_p_value": p, "f_fdr": benjamini_hochberg(p)}
 
 

@@ -16,6 +16,7 @@ class Hints:
     is_sample: Known = lambda _: False  # whether the sample sheet has this name
     excluded: Known = lambda _: False  # whether --exclude has it
     columns: ColumnPattern | None = None  # --columns, a test of a header as it is written
+    keep_contaminants: bool = False
 
 
 @dataclass(frozen=True)

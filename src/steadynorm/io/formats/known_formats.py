@@ -6,13 +6,19 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats import (
     agilent,
+    diann,
+    fragpipe,
     gct,
     genepix,
     genomestudio,
     geo,
     h5ad,
+    long_reports,
     maxquant,
+    perseus,
+    proteome_discoverer,
     read_counts,
+    spectronaut,
     table,
 )
 from steadynorm.io.formats.format import Hints
@@ -27,7 +33,16 @@ FORMATS = (
     agilent.FEATURE_EXTRACTION,
     agilent.GENE_VIEW,
     genomestudio.FORMAT,
+    perseus.FORMAT,
+    long_reports.DIANN,
+    long_reports.SPECTRONAUT,
+    long_reports.OTHERS,
     maxquant.FORMAT,
+    spectronaut.FORMAT,
+    diann.FORMAT,
+    fragpipe.COMBINED,
+    fragpipe.TMT,
+    proteome_discoverer.FORMAT,
     read_counts.STAR,
     read_counts.ESTIMATES,
     table.FORMAT,  # takes whatever is left

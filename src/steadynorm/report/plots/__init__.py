@@ -14,6 +14,7 @@ from steadynorm.report.plots.evidence import (
     predicted_quantiles,
 )
 from steadynorm.report.plots.heatmap import heatmap
+from steadynorm.report.plots.missing import missing_by_level, missing_by_run
 from steadynorm.report.plots.normalization import (
     array_curves,
     array_effects,
@@ -34,6 +35,8 @@ __all__ = [
     "heatmap",
     "invariant_sets",
     "ma",
+    "missing_by_level",
+    "missing_by_run",
     "missing_information",
     "narrowing_sectors",
     "p_value_histogram",

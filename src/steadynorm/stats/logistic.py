@@ -1,0 +1,66 @@
+"""Many logistic regressions on one design, each with a normal prior of its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from steadynorm.core.types import Floats
+
+_LONGEST_STEP = 3.0  # in log odds
+_TOLERANCE = 1e-4  # of the gain before the last step, which then squares it
+_MOST_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """Per row, a logistic regression plus the quadratic x'pull - x'precision x / 2."""
+
+    offsets: Floats  # rows x runs, as are the next two
+    successes: Floats
+    trials: Floats
+    design: Floats  # runs x parameters
+    precision: Floats
+    pull: Floats
+
+    def at(self, x: Floats) -> Floats:
+        odds = self.offsets + x @ self.design.T
+        softplus = np.maximum(odds, 0) + np.log(1 + np.exp(-np.abs(odds)))
+        logistic = (self.successes * odds - self.trials * softplus).sum(axis=1)
+        return np.asarray(logistic + quadratic(x, self.precision, self.pull))
+
+    def maximize(self, start: Floats, free: Floats) -> tuple[Floats, Floats]:
+        """Newton's method along the columns of `free`: the maximum, and the information there."""
+        x, design = start.copy(), self.design @ free
+        prior = free.T @ self.precision @ free
+        information, constant = prior.copy(), self.successes @ design + self.pull @ free
+        rows = np.arange(len(x))
+        for count in range(_MOST_STEPS):
+            chance = expit(self.offsets[rows] + x[rows] @ self.design.T)
+            expected = self.trials[rows] * chance
+            score = constant[rows] - expected @ design
+            score -= np.einsum("gkl,gl->gk", self.precision[rows], x[rows]) @ free
+            information[rows] = curvature = gram(expected * (1 - chance), design) + prior[rows]
+            step = np.linalg.solve(curvature, score[:, :, None])[:, :, 0]
+            # Where the curve is flat a full step overshoots. The shrinking limit ends any cycle.
+            longest = _LONGEST_STEP / (1 + count / 10)
+            length = np.abs(step @ design.T).max(axis=1, keepdims=True)
+            x[rows] += step @ free.T / np.maximum(length / longest, 1)
+            rows = rows[(step * score).sum(axis=1) > _TOLERANCE]
+            if not len(rows):
+                break
+        return x, information
+
+
+def quadratic(x: Floats, precision: Floats, pull: Floats) -> Floats:
+    return np.asarray(((pull - 0.5 * np.einsum("gkl,gl->gk", precision, x)) * x).sum(axis=1))
+
+
+def gram(weights: Floats, design: Floats) -> Floats:
+    size = design.shape[1]
+    products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
+    return np.asarray((weights @ products).reshape(-1, size, size))
+
+
+def expit(odds: Floats) -> Floats:
+    """Several times as fast as scipy's, and the model's main cost."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * odds))
