@@ -31,6 +31,7 @@ OTHERS = {
     "another quantity": named("{}_fpkm", SIGNALS / 3),
     "whole numbers under an unknown name": named("{}_a", COUNTS),
     "p-values, misspelt": named("{}_ptal", SHARES),
+    "means of groups": {"mean_wt": SIGNALS[:, :3].mean(axis=1)},
     "bead numbers": named("{}_nb", RNG.poisson(30, (300, 6))),
     "a fact with an unknown name": {"pI": RNG.uniform(4, 11, 300).round(2)},
     "lists among numbers": {"charges": ["2", "3", "2;3"] * 100},
@@ -76,6 +77,25 @@ def test_columns_that_go_with_each_sample_need_no_sheet(tmp_path):
     assert_array_equal(study.detection, SHARES[:, 1:])
 
 
+@pytest.mark.parametrize("others", [named("{}_SD", SIGNALS / 11), named("{}_lg", LOGS)])
+def test_a_samples_name_with_a_suffix_and_another_size_is_set_aside(tmp_path, others):
+    assert sn.read(table(tmp_path, named("{}", SIGNALS) | others)).samples == NAMES
+
+
+def test_columns_of_far_other_sizes_are_not_all_samples(tmp_path):
+    path = table(tmp_path, named("Area {}", COUNTS * 1000) | named("Hits {}", np.rint(LOGS)))
+    with pytest.raises(sn.InputError, match=r"--columns 'Area \*'"):
+        sn.read(path)
+
+
+def test_many_quantities_do_not_pass_for_the_genes_of_a_transposed_table(tmp_path):
+    columns = {}
+    for copy in "ab":
+        columns |= named(f"{copy}{{}}", SIGNALS * 1000) | named(f"{copy}{{}}.p", SHARES)
+        columns |= named(f"{copy}{{}}.n", RNG.poisson(30, (300, 6)))
+    assert sn.read(table(tmp_path, columns)).values.shape == (300, 12)
+
+
 def test_crossed_names_of_real_samples_are_all_samples(tmp_path):
     names = ["liver", "liver_dox", "brain", "brain_dox", "lung", "lung_dox"]
     depths = np.array([1, 0.2, 1, 0.2, 1, 0.2])
@@ -88,6 +108,8 @@ def test_a_table_of_statistics_has_no_samples(tmp_path):
     columns = {"logFC": t / 3, "AveExpr": LOGS[:, 0], "t": t, "P.Value": SHARES[:, 0]}
     with pytest.raises(sn.InputError, match="results of a test"):
         sn.read(table(tmp_path, columns | {"adj.P.Val": SHARES[:, 1], "B": t**2 - 5}))
+    with pytest.raises(sn.InputError, match="results of a test"):
+        sn.read(table(tmp_path, {"effect": LOGS[:, 0] - 8, "z": t, "p": SHARES[:, 0]}))
 
 
 def test_the_pattern_reaches_the_command_other_formats_and_frames(tmp_path):
@@ -126,6 +148,8 @@ def test_a_transgene_above_numbered_ids_is_a_gene(tmp_path, values):
 def test_the_values_show_which_way_a_table_lies(tmp_path, values):
     study = sn.read(save(tmp_path, table_rows(NAMES, IDS, values.T, corner="")))
     assert (study.ids, study.samples) == (IDS, NAMES)
+    with pytest.raises(sn.InputError, match="Transpose it"):
+        sn.normalize(pd.DataFrame(values.T, NAMES, IDS))
     panel = np.tile(values[:10], 10) + RNG.integers(0, 2, 60)
     names = [f"s{n}" for n in range(60)]
     assert sn.read(save(tmp_path, table_rows(IDS[:10], names, panel))).samples == names

@@ -15,6 +15,7 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.names import LazyNames, listing
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Floats
+from steadynorm.io.gene_ids import columns_are_genes, could_be_genes
 from steadynorm.io.spelling import ColumnPattern
 
 # Takes values, and their ids where the rows are no longer the input's.
@@ -36,14 +37,26 @@ def as_study(matrix: Any, columns: Any = None, scale: str = "auto") -> tuple[Stu
     if isinstance(matrix, Study):
         return matrix, _as_array
     if is_a(matrix, "pandas", "DataFrame"):
-        return _from_pandas(matrix)
+        return _upright(*_from_pandas(matrix))
     if is_a(matrix, "polars", "DataFrame"):
-        return _from_polars(matrix)
+        return _upright(*_from_polars(matrix))
     if is_a(matrix, "anndata", "AnnData"):
         return _from_anndata(matrix, only_x=scale not in ("auto", "counts"))
     values = _numbers(matrix)
     ids, samples = _numbered(values.shape[0]), list(_numbered(values.shape[1]))
     return TableStudy(ids=ids, samples=samples, values=values, format=BARE), _as_array
+
+
+def _upright(study: Study, restore: Restore) -> tuple[Study, Restore]:
+    assert isinstance(study, TableStudy)
+    rows, columns = study.values.shape
+    wide = columns > rows and could_be_genes(study.samples)
+    if wide and columns_are_genes(study.values[:: 1 + rows // 100, :: 1 + columns // 500]):
+        raise InputError(
+            f"The frame's {columns:,} columns differ in level as genes do, and its rows do not.",
+            "Transpose it to genes x samples; if it is that already, give it as a numpy array.",
+        )
+    return study, restore
 
 
 def _with_columns(matrix: Any, pattern: ColumnPattern) -> Any:

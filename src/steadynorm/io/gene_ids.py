@@ -1,12 +1,17 @@
-"""Ids of rows: those that differ by a convention, and those that a spreadsheet damaged."""
+"""A table's genes: which way they lie, ids that differ by a convention, and damaged ids."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
 
 from steadynorm.core.names import listing
 from steadynorm.core.study import TableStudy
-from steadynorm.io.spelling import repeats
+from steadynorm.core.types import Floats
+from steadynorm.io.spelling import affixes, names_a_fact, quantity_words, repeats
 
+_FEW_GENES = 20  # fewer columns are samples, whatever their values
 _MONTH = "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|sept|oct|okt|nov|dec|dez)"
 _DATES = (
     rf"[0-9][0-9]?[-. ]+{_MONTH}([-. ][0-9]+)?",
@@ -18,6 +23,29 @@ _SCIENTIFIC = r"[0-9][.,][0-9]+E\+[0-9]+"  # what becomes of RIKEN's 2310009E13
 _DAY_NUMBER = r"(3[6-9]|4[0-9])[0-9]{3}"  # a date from 1998 to 2036, as Excel counts days
 _VERSION = re.compile(r"^((?:ENS[A-Z]*|[NX][MRP]_)\d+)(?:\.\d+)?(?:\|.*)?")
 _APOSTROPHE = re.compile(r"^'(?=\s*[=+\-@])")  # ours, before what could run as a formula
+
+
+def could_be_genes(names: Sequence[str]) -> bool:
+    """False for headers of several quantities, whose columns differ in level as genes do."""
+    some, headers = names[:: 1 + len(names) // 200], Counter(names)
+
+    def is_quantity(name: str) -> bool:
+        extends = any(stem in headers for _, stem, _ in affixes(name))
+        return bool(
+            " " in name or headers[name] > 1 or extends or quantity_words(name)
+        ) or names_a_fact(name)
+
+    return len(names) >= _FEW_GENES and 10 * sum(map(is_quantity, some)) < len(some)
+
+
+def columns_are_genes(values: Floats) -> bool:
+    """Genes differ in level far more than samples do, which shows the way that a table lies."""
+    values = values[np.isfinite(values).any(axis=1)][:, np.isfinite(values).any(axis=0)]
+    if min(values.shape) < 2:
+        return False
+    ranks = np.where(np.isnan(values), np.nan, np.searchsorted(np.sort(values, None), values))
+    by_column, by_row = (np.var(np.nanmean(ranks, axis=axis)) for axis in (0, 1))
+    return bool(by_column > max(4 * by_row, 0.6 * np.nanvar(ranks)))
 
 
 def bare_id(name: str) -> str:

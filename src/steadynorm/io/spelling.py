@@ -213,7 +213,7 @@ _FACT = re.compile(
     r"|.*score|scoresequest.*|abundances?(ratio|count).*|n?proteingroups|n(proteotypic)?sequences"
     r"|g?weight|gorder|row|col|column|block|controltype|flags?|rank|version"
     r"|total|sum|mean|average|avg|median|sd|stdev|variance|cv|basemean|aveexpr|logcpm"
-    r"|(log2?)?(fc|foldchange)|lfcse|stat|fdr|padj|.*[pq]val(ue)?|detection.*|.*detection|abscall"
+    r"|fc|.*(log2?fc|foldchange|fdr|padj)|lfcse|stat|.*[pq]val(ue)?|detection.*|.*detection|abscall"
     r"|description|notes?|remarks?|comments?|(gene)?(symbol|name|title|biotype|type)"
 )
 SYMBOL_COLUMNS = (
@@ -233,8 +233,11 @@ _SAMPLE_FACT = re.compile(
     r"rin|rqn|dv200|age(years)?|sex|gender|batch|pmi|bmi|dose|time(point)?|day|weight|stage|grade"
     r"|patient|subject|donor|replicate|lane|purity|survival"
 )
-_TEST = re.compile(r"(log2?)?(fc|foldchange)|fdr|padj|adjpval(ue)?|lfcse")
-_QUANTITY = re.compile(r"count|[fr]pkm|[tcr]pm|intensit|lfq|ibaq|abundance|quantity|stderr|stdev")
+_TEST = re.compile(r"fc|.*(log2?fc|foldchange|fdr|padj|adjpval(ue)?)|lfcse")
+_QUANTITY = re.compile(
+    r"count|[fr]pkm|[tcr]pm|intensit|lfq|ibaq|abundance|quantity|stderr|stdev"
+    r"|(?<![a-z])(?:mean|avg|average)(?![a-z])"
+)
 _QUALIFIER = re.compile(r"norm|scaled|unique|razor|total|spectral|grouped|ms\d")
 _LOG = r"(?<![a-z])(?<!\B-)log(?:arithms?|ged|s)?[\W_]{0,2}(?:(?:to |the |transformed\W+)*base\W*)?"
 _OF_VALUES = r"(?![\d.]\d|\d|[\W_]*(?:fc|fold|[pq][\W_]?val|p\b|fdr))"  # not of a test's results

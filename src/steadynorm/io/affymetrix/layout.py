@@ -218,7 +218,7 @@ def where_to_get_layout(chip: str) -> str:
     return (
         f"Download the source package (.tar.gz) from https://bioconductor.org/packages/"
         f"{package_name(chip)} if there is one, or the chip's CDF, or its PGF and CLF, from Thermo "
-        "Fisher's library files. Then give it with --layout, or put it beside the CEL files."
+        "Fisher's library files, unzipped. Then give it with --layout, or put it beside the CELs."
     )
 
 

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
 import polars as pl
 
+from steadynorm.io.gene_ids import columns_are_genes, could_be_genes
 from steadynorm.io.spelling import (
     names_a_counter,
     names_a_fact,
+    names_a_sample_fact,
     names_ids,
     names_main_ids,
     names_samples,
@@ -17,8 +18,6 @@ from steadynorm.io.spelling import (
 from steadynorm.io.tabular.grid import Grid
 from steadynorm.io.tabular.header import Known
 from steadynorm.io.tabular.numbers import is_gap, mostly_numbers
-
-_FEW_GENES = 20
 
 
 @dataclass(frozen=True)
@@ -43,8 +42,8 @@ def find_roles(grid: Grid, is_sample: Known) -> Roles:
         if at != id_column and not (at == in_use[0] and _counts_rows(grid, at, is_sample))
     ]
     if id_column is not None and _rows_are_samples(grid, id_column, rest, is_sample):
-        genes = [at for at in rest if numeric[at] is not False]
-        return Roles(id_column, genes, [at for at in rest if numeric[at] is False], True)
+        facts = [at for at in rest if numeric[at] is False or names_a_sample_fact(grid.names[at])]
+        return Roles(id_column, sorted(set(rest).difference(facts)), facts, True)
 
     def is_array(at: int) -> bool:
         name = grid.names[at]
@@ -67,22 +66,13 @@ def _rows_are_samples(grid: Grid, id_column: int, others: Sequence[int], is_samp
         return True
     # "Sample" in the corner may as well name the header row, so the values must agree.
     named = names_samples(grid.names[id_column])
-    if len(others) < _FEW_GENES and not named:
-        return False
     if named and len(others) > 10 * grid.height:
         return True
-    return (named or len(others) > grid.height) and _levels_lie_in_columns(grid, others)
-
-
-def _levels_lie_in_columns(grid: Grid, columns: Sequence[int]) -> bool:
-    """Genes differ in level far more than samples do, which shows the way that a table lies."""
-    values = grid.glance(columns[:: max(1, len(columns) // 500)])
-    values = values[:, np.isfinite(values).any(axis=0)]
-    if min(values.shape) < 2 or not np.isfinite(values).any(axis=1).all():
+    names = [grid.names[at] for at in others]
+    if not others or sum(map(is_sample, names)) > 2 or not (named or could_be_genes(names)):
         return False
-    ranks = pl.Series(values.ravel(), nan_to_null=True).rank().to_numpy().reshape(values.shape)
-    by_column, by_row = (np.var(np.nanmean(ranks, axis=axis)) for axis in (0, 1))
-    return bool(by_column > max(4 * by_row, 0.6 * np.nanvar(ranks)))
+    spaced = others[:: max(1, len(others) // 500)]
+    return (named or 10 * len(others) > grid.height) and columns_are_genes(grid.glance(spaced))
 
 
 def _numeric_columns(grid: Grid) -> list[bool | None]:

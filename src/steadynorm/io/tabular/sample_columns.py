@@ -23,7 +23,7 @@ from steadynorm.io.tabular.numbers import mostly_numbers
 from steadynorm.io.tabular.roles import Roles
 
 _RELATED, _UNRELATED = 0.6, 0.25  # rank correlations
-_OTHER_SIZE, _FAR_SIZE = 3, 100  # ratios of typical values
+_OTHER_SIZE, _COMPANION_SIZE, _FAR_SIZE = 3, 6, 100  # ratios of typical values
 _FEW_VALUES = 30  # fewer show nothing of a column's kind
 
 
@@ -85,15 +85,19 @@ def _companions(looks: "_Looks", roles: Roles) -> list[int]:
         or looks.is_share(at)
         or any(not before and stem.casefold() in counts for before, stem, _ in affixes(names[at]))
     }
+    largest = max(map(looks.size, columns))
     kinds: dict[object, list[int]] = {}
     for at in [at for at in columns if at not in beside] or columns:
-        kinds.setdefault((quantity_words(names[at]), looks.is_whole(at)), []).append(at)
+        small = _apart(looks.size(at), largest, _FAR_SIZE)
+        kinds.setdefault((quantity_words(names[at]), looks.is_whole(at), small), []).append(at)
     most = max(map(len, kinds.values()))
     core = max(
-        (k for k in kinds.values() if 4 * len(k) > most and len(k) >= min(most, 2)),
+        (k for k in kinds.values() if 2 * len(k) > most),
         key=lambda k: looks.size(k[0]),
     )
-    if tests and not looks.agree(core) and len(core) < 3 and len(roles.values) < 4:
+    if len(core) > 1 and len({_series(names[at]) for at in core}) == len(core):
+        tests += [names[at] for at in beside if looks.is_share(at)]
+    if tests and len(core) < 4 and not looks.agree(core):
         raise InputError(
             f"It holds the results of a test ({listing(tests, 3)}), and no samples.",
             "Give the table of values that was tested, or name its samples with --columns.",
@@ -106,8 +110,8 @@ def _companions(looks: "_Looks", roles: Roles) -> list[int]:
         raise InputError(
             f"The columns are of more than one kind: {listing(strange, 3)} "
             f"cannot be samples beside {listing(usual, 3)}.",
-            f"Choose the samples with a sheet or with --columns, as in --columns "
-            f"{_pattern(usual)!r}; or leave the others out, as in --exclude {strange[0]!r}.",
+            f"Choose the samples with a sheet or with --columns {_pattern(usual)}; "
+            f"or leave the others out, as in --exclude {strange[0]!r}.",
             looks.grid.file,
         )
     return odd
@@ -119,7 +123,11 @@ def _pattern(names: Sequence[str]) -> str:
         for before, _, after in sorted(affixes(names[0]), key=lambda cut: len(cut[1]))
         if all(name.startswith(before) and name.endswith(after) for name in names)
     ]
-    return shared[0] if shared else re.sub(r"\d+", "*", names[0])
+    return repr(shared[0]) if shared else "PATTERN"
+
+
+def _apart(first: float, second: float, ratio: float) -> bool:
+    return max(first, second) > ratio * min(first, second)
 
 
 def _series(name: str) -> str:
@@ -156,19 +164,23 @@ class _Looks:
         words = {quantity_words(names[at]) for at in samples}
         wholes = {self.is_whole(at) for at in samples}
         size = float(np.median([self.size(at) for at in _some(samples)]))
+        far = {at for at in others if _apart(self.size(at), size, _FAR_SIZE)}
         written = Counter(map(self.is_whole, others))
         shares = any(map(self.is_share, samples))
 
         def differs(at: int) -> bool:
             word, whole = quantity_words(names[at]), self.is_whole(at)
             extends = any(stem.casefold() in headers for _, stem, _ in affixes(names[at]))
+            # A sheet, or a name that adds to a sample's, makes weaker evidence enough.
+            suspect = listed or extends
             return bool(
-                (word and word not in words and (listed or extends or all(words)))
+                (word not in words and (suspect or len(samples) > 1 or (word and all(words))))
                 or (whole is not None and wholes == {not whole} and (listed or written[whole] > 1))
                 or (self.is_share(at) and not shares)
-                or (self._unrelated(at, samples) and (listed or extends))
+                or (at in far and (listed or len(far) > 1))
+                or (extends and whole is False and _apart(self.size(at), size, _COMPANION_SIZE))
+                or (suspect and self._unrelated(at, samples))
                 or self.strays_from(at, samples)
-                or (listed and not size / _FAR_SIZE <= self.size(at) <= size * _FAR_SIZE)
             )
 
         return list(filter(differs, others))
@@ -180,8 +192,7 @@ class _Looks:
         others = [other for other in _some(samples) if other != at]
         sizes, size = [self.size(other) for other in others], self.size(at)
         usual = float(np.median(sizes)) if sizes else size
-        apart = max(size, usual) > _OTHER_SIZE * min(size, usual)
-        return apart and self._unrelated(at, others)
+        return _apart(size, usual, _OTHER_SIZE) and self._unrelated(at, others)
 
     def is_whole(self, at: int) -> bool | None:
         """None where it is unclear, as among RSEM's counts, of which some are fractions."""
