@@ -23,6 +23,8 @@ _USUAL_RATIO = 0.3  # most log ratios are smaller, and have no range to tell the
 
 def are_z_scores(values: Floats, tolerance: float) -> bool:
     """Whether most rows have an SD of 1, by either divisor, and a mean near 0."""
+    if not (values < 0).any():
+        return False
     means, spreads = _rows(values)
     means, spreads, n = means[spreads > 0], spreads[spreads > 0], values.shape[1]
     if len(means) < 10:
@@ -59,7 +61,7 @@ def noise_grows_with_level(values: Floats) -> bool:
 
     The range matters: on the log scale too, arrays are noisier above their background.
     """
-    means, spreads = _rows(values)
+    means, spreads = _rows(values[:: 1 + len(values) // 1000])
     means, spreads = means[spreads > 0], spreads[spreads > 0]
     if len(means) < 20 or np.mean(means <= 0) > 0.02:
         return False

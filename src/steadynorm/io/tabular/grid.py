@@ -51,9 +51,9 @@ class Grid(ABC):
     def spaced_strings(self, columns: Sequence[int], rows: int) -> pl.DataFrame:
         """As `strings`, of about so many rows from all over the table."""
 
-    def glance(self, columns: Sequence[int]) -> Floats:
+    def glance(self, columns: Sequence[int], rows: int = 400) -> Floats:
         """Enough rows to judge the columns by. Nothing in them is refused."""
-        frame = self.spaced_strings(columns, min(max(_GLANCE_CELLS // len(self.names), 40), 400))
+        frame = self.spaced_strings(columns, min(max(_GLANCE_CELLS // len(self.names), 40), rows))
         numbers = loose_numbers(pl.concat(frame.get_columns(), rechunk=True))
         return np.array(numbers.to_numpy()).reshape(len(columns), frame.height).T
 

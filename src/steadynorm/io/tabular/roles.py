@@ -72,7 +72,7 @@ def _rows_are_samples(grid: Grid, id_column: int, others: Sequence[int], is_samp
     if not others or sum(map(is_sample, names)) > 2 or not (named or could_be_genes(names)):
         return False
     spaced = others[:: max(1, len(others) // 500)]
-    return (named or 10 * len(others) > grid.height) and columns_are_genes(grid.glance(spaced))
+    return (named or 10 * len(others) > grid.height) and columns_are_genes(grid.glance(spaced, 40))
 
 
 def _numeric_columns(grid: Grid) -> list[bool | None]:
