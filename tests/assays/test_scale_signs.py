@@ -77,6 +77,8 @@ def test_words_that_the_values_contradict_are_not_believed(tmp_path):
 def test_linear_values_under_50_are_not_taken_for_logarithms():
     with pytest.raises(sn.InputError, match="noise grows"):
         as_log2(np.minimum(2 ** (LOG2 / 2 - 1.5), 49))
+    with pytest.raises(sn.InputError, match="unclear"):
+        as_log2(np.minimum(2**LOG2 / 1000 - 0.1, 49))
 
 
 @pytest.mark.parametrize("ddof", [0, 1])

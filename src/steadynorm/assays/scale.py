@@ -241,7 +241,8 @@ def _recognise(survey: Survey) -> tuple[Scale, str]:
         raise unclear("which is too low for logarithms; -99 or the like may stand for gaps")
     if base := signs.base_of_steps(survey.study.values):
         return base, f"{extent}, and only that logarithm undoes to even steps, as counts have"
-    if low >= 0 and (high < _LOWEST_PEAK or top > 5 * upper or (low > 0 and upper < 2)):
+    no_ratios = low >= 0 or high > HIGHEST_LOG / 2  # background subtraction leaves negatives too
+    if no_ratios and (high < _LOWEST_PEAK or top > 5 * upper or (low > 0 and upper < 2)):
         raise unclear("as logarithms, ratios or proportions all might")
     if signs.noise_grows_with_level(survey.sample):
         raise unclear("and their noise grows with their level, as that of linear values does")
