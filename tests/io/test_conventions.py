@@ -132,11 +132,10 @@ def test_a_series_without_values_names_its_other_files(tmp_path):
         sn.read(save(tmp_path, series_matrix(link, rows=1)))
 
 
-def test_a_probe_map_may_lack_a_header_and_name_several_genes(tmp_path):
+def test_a_probe_map_may_lack_a_header_and_the_versions(tmp_path):
     ids = [f"ENST{n:011}.2|ENSG1.1|x|" for n in range(200)]
-    rows = [[f"ENST{n:011}", f"g{n // 2}" if n else "A /// B", "x"] for n in range(200)]
+    rows = [[f"ENST{n:011}", f"g{n // 2}", "x"] for n in range(200)]
     study = sn.read(
         save(tmp_path, table_rows(ids, values=LOGS)), probe_map=save(tmp_path, rows, "m")
     )
     assert study.genes == [row[1] for row in rows]
-    assert any("several genes" in note and "A /// B" in note for note in study.notes)

@@ -167,11 +167,6 @@ def _map_probes(study: TableStudy, probe_map: Any) -> TableStudy:
     notes = list(study.notes)
     if lost := [probe for probe, gene in zip(study.ids, genes, strict=True) if not gene]:
         notes.append(f"{len(lost):,} probes have no gene, and were left out: {listing(lost, 3)}.")
-    if shared := [gene for gene in dict.fromkeys(mapped) if " /// " in gene]:
-        notes.append(
-            f"{len(shared):,} rows of the result stand for several genes, which their probes "
-            f"cannot tell apart: {listing(shared, 3)}."
-        )
     study = keep_rows(study, np.array([gene is not None for gene in genes]))
     return replace(study, genes=mapped, notes=notes)
 
