@@ -60,7 +60,7 @@ def test_the_report_speaks_the_assays_words(made, tmp_path):
     text = visible_text((run.folder / "report.html").read_text("utf-8"))
     assert "600 lipids on 8 injections" in text
     assert "Each dot is an injection" in text
-    assert "With median normalization" in text
+    assert "Would median normalization have misled?" in text
     assert "gene therapy against an array" in text
     ours = re.sub("gene therapy|an array", "", text)
     assert not re.findall(

@@ -51,7 +51,7 @@ def test_a_table_is_placed_and_an_unlike_array_named(finished, new, tmp_path):
     assert "left blank: 'gene001'" in printed
     record = json.loads((tmp_path / "out/run.json").read_text())
     assert record["unlike"] == ["odd"]
-    assert [entry["path"] for entry in record["inputs"]] == [str(finished / "model.npz"), str(new)]
+    assert [entry["path"] for entry in record["inputs"]] == ["model.npz", new.name]
 
 
 def test_the_studys_folder_names_its_model_and_is_never_replaced(finished, new, tmp_path):

@@ -65,7 +65,7 @@ def test_compare_writes_its_tables_and_a_page_in_which_text_stays_text(tmp_path,
     assert json.loads((out / "run.json").read_text())["verdict"] == "not safe"
 
     page = (out / "report.html").read_text("utf-8")
-    assert page.count("<img") == 8
+    assert page.count("<figure") == 8
     assert "control-median could not be run" in page
     assert "=&lt;i&gt;" in page
     assert "=<i>" not in page

@@ -145,7 +145,7 @@ def test_a_signal_while_writing_leaves_nothing(study, number):
     prelude = (
         "import signal, steadynorm.pipeline.job as job\n"
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        f"job._plain = lambda *_: signal.raise_signal({int(number)})"
+        f"job.plain = lambda *_: signal.raise_signal({int(number)})"
     )
     ended = process(prelude, *RUN, "--method", "median")
     assert (ended.returncode, ended.stderr) == (128 + number, "")

@@ -32,13 +32,19 @@ def test_the_default_is_every_quick_method_that_applies(lopsided):
     assert list(lopsided[1].outcomes) == expected.split()
 
 
-def test_the_verdict_comes_with_what_steady_says_of_its_anchor(lopsided):
-    made = small_study(changed=0)
-    made.values[: len(made.values) // 3, np.array(made.groups) == "tumour"] += 3
-    comparison = sn.compare(made.values, groups=made.groups, scale="log2", methods="steady")
-    assert "a second narrow peak" in " ".join(comparison.caveats)
-    assert "a second narrow peak" in page_of(comparison)
-    assert not lopsided[1].caveats
+def test_a_safe_verdict_comes_with_the_runs_own_warnings():
+    made = small_study(changed=0.1, up=0.5)
+    values = made.values.copy()
+    values[:, 1] = values[:, 0]
+    values = sn.normalize(values, method="quantile", scale="log2").values
+    comparison = sn.compare(values, groups=made.groups, scale="log2", methods="steady")
+    page = page_of(comparison)
+    assert comparison.verdict == "safe"
+    assert "normalized already" in comparison.advice
+    assert "Either will do" not in page
+    assert (f"disagree on {comparison.disputed} call" in page) == (comparison.disputed > 0)
+    for text in ("the input was already normalized", "add: --exclude", "<dt>steady</dt><dd>Arrays"):
+        assert text in page
 
 
 def test_the_verdict_measures_the_harm_that_quantile_really_does(lopsided):

@@ -117,7 +117,7 @@ def test_a_sample_listed_twice_is_refused(tmp_path, table):
 
 def test_spare_rows_are_reported(tmp_path, table):
     study = sn.read(table, samples=save(tmp_path, [*SHEET, ["tum_4", "tumour"]], "sheet"))
-    assert any("'tum_4'" in note for note in study.notes)
+    assert any(f"number {len(SHEET)}." in note and "tum_4" not in note for note in study.notes)
 
 
 def test_a_transposed_table_is_recognised_from_the_sheet(tmp_path):

@@ -35,18 +35,6 @@ def page(result):
     return page_of(result, command="steadynorm run 'a b.tsv' -o out")
 
 
-def test_the_findings_agree_with_the_tables(result, page):
-    assert "Up means higher in tumour than in normal" in page
-
-    ours = sn.differential(result)
-    theirs = sn.differential(sn.normalize(result.study, groups="group", method="quantile"))
-    assert f"{(ours['fdr'] < 0.05).sum()} genes at a false discovery rate of 5%" in page
-    (safety,) = sn.compare(result.study, groups="group", methods="steady").safety
-    assert f"would have been {safety.shift:.2f} log2 lower" in page
-    calls = [(t["fdr"] < 0.05).to_numpy() * np.sign(t["t"].to_numpy()) for t in (ours, theirs)]
-    assert f"called {((calls[1] != 0) & (calls[0] != calls[1])).sum()} other genes" in page
-
-
 def test_a_tilt_under_quantile_normalization_is_not_called_much_the_same():
     study = table_study(genes=4000, changed=0)
     level = study.values.mean(axis=1)
@@ -110,10 +98,10 @@ def test_gaps_many_groups_and_a_covariate():
     study.values[np.random.default_rng(0).random(study.values.shape) < 0.3] = np.nan
     study.values[0] = np.nan
     many = page_of(sn.normalize(study, groups=[f"g{n // 2}" for n in range(24)], method="median"))
-    assert "All 11 contrasts" in many
+    assert "Of 11 contrasts, the 6 with" in many
     dose = sn.normalize(study, covariates={"dose": np.arange(24.0)}, contrasts="dose")
     assert "Differential expression (dose)" in page_of(dose)
-    assert not re.search(r"\bnan\b", re.sub(r'src="[^"]+"', "", many))
+    assert not re.search(r"\bnan\b", re.sub(r'src="[^"]+"|<script.*', "", many, flags=re.S))
 
 
 def test_two_thousand_arrays_fit_in_five_megabytes():

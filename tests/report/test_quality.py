@@ -174,6 +174,29 @@ def test_chips_are_checked_for_saturation_and_percent_present():
     assert (found["saturation"], found["percent_present"]) == (["chip1"], ["chip4"])
 
 
+def test_a_blotch_is_found_but_not_a_brighter_chip():
+    study = chip_study()
+    cells = [reader() for reader in study.readers]
+    cells[1] *= 2
+    cells[4].reshape(60, 80)[5:25, 30:55] *= 1.6
+    found = alarms(replace(study, readers=[chip.copy for chip in cells]), method="quantile")
+    assert found["surfaces"] == ["chip4"]
+    assert verdicts(study.take([0, 3]), method="quantile")["surfaces"].status == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("name", "blotched"),
+    [
+        ("latin_square_u95a_cel", ["1532b99hpp_av04", "2353a99hpp_av08"]),
+        ("nci60_breast_colon_cel", []),
+    ],
+)
+def test_the_blotches_of_real_chips_are_found(shared_data, name, blotched):
+    files = sorted((shared_data / name).glob("*.CEL*"))
+    study = sn.read(files, layout=shared_data / "layouts/HG_U95A.tsv.gz")
+    assert sorted(verdicts(study, groups=None, method="none")["surfaces"].arrays) == blotched
+
+
 def test_verdicts_are_json_and_do_not_depend_on_the_order_of_rows():
     study = table_study(genes=3000)
     study.values[:, 1] += noise(study, 1.0)

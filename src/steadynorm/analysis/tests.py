@@ -88,7 +88,9 @@ class Changes:
             cls(
                 name=part["contrast"][0],
                 **{name: part[name].to_numpy() for name in _STATISTICS},
-                extra={name: part[name].to_numpy() for name in {CONTROL_PROBE} & {*part.columns}},
+                extra={
+                    name: part[name].to_numpy() for name in {CONTROL_PROBE, BOUND} & {*part.columns}
+                },
             )
             for part in differential.partition_by("contrast")
         ]
@@ -106,6 +108,12 @@ class Changes:
     def genes(self) -> Bools:
         """The rows that are not control probes."""
         return np.asarray(self.extra.get(CONTROL_PROBE, np.zeros(len(self.t))) != 1)
+
+    @property
+    def bounds(self) -> Ints:
+        """1 where the change is at least the one given, -1 where it is at most that, else 0."""
+        texts = np.asarray(self.extra.get(BOUND, np.full(len(self.t), None)))
+        return np.asarray((texts == "at least").astype(np.int8) - (texts == "at most"))
 
     @property
     def tested(self) -> int:

@@ -144,10 +144,6 @@ class Assay(ABC):
         """What `read` needs to take new files."""
         return None
 
-    def surface(self, study: Study, sample: int) -> Floats | None:
-        """The scanned image of a sample, where there is one."""
-        return None
-
 
 def by_gene(genes: Sequence[str], data: Normalized, values: Floats) -> Floats:
     """`values`, one for each of `data`'s genes, at these genes; zero at any other."""

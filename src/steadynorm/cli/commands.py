@@ -4,7 +4,7 @@ The library is imported only when a command runs, so that `--help` is quick.
 """
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -67,6 +67,7 @@ def run(
     gene_sets: o.GeneSets = None,
     formats: o.Format = None,
     report: o.Report = True,
+    report_values: o.ReportValues = True,
     threads: o.Threads = None,
     memory: o.Memory = None,
     scheduler: o.Scheduler = None,
@@ -77,7 +78,9 @@ def run(
     from steadynorm.cli.summary import run_facts
 
     own = o.named_values([*(settings or ()), *([f"baseline={baseline}"] if baseline else ())])
-    say_facts(run_facts(steadynorm.run(**given, method_options=own, command=command_line())))
+    finished = steadynorm.run(**given, method_options=own, command=command_line())
+    say_facts(run_facts(finished))
+    _advise(finished.verdicts)
 
 
 def apply(
@@ -146,6 +149,15 @@ def compare(
 
     comparison, written = compare_files(**given, command=command_line())
     say_facts([*comparison_facts(comparison), ("Written", f"{output}: {', '.join(written)}")])
+    _advise(comparison.checks)
+
+
+def _advise(verdicts: Sequence[Any]) -> None:
+    """On a line of its own, unwrapped, so that it can be copied."""
+    from steadynorm.report.advice import command_without
+
+    if again := command_without(command_line(), verdicts):
+        say(f"\nTo run it again without the samples that the checks would leave out:\n{again}")
 
 
 def inspect(

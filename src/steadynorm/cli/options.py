@@ -108,6 +108,9 @@ Format = Annotated[
     option("--format", "NAME", "Also write the matrix as parquet, gct or h5ad. Repeatable."),
 ]
 Report = Annotated[bool, option("--no-report", None, "Do not write report.html.")]
+ReportValues = Annotated[
+    bool, option("--no-report-values", None, "Keep single samples' values out of report.html.")
+]
 
 Threads = Annotated[int | None, option("--threads", "N", "Default: all cores.")]
 Memory = Annotated[

@@ -80,6 +80,7 @@ def comparison_facts(comparison: Comparison) -> Iterator[tuple[str, str]]:
     yield from study_facts(comparison.unnormalized)
     scale_reason = comparison.unnormalized.data.conversion.reason
     yield from (("Note", note) for note in comparison.notes if scale_reason not in note)
+    yield from (("Attention", c.message) for c in comparison.checks if c.status == "attention")
     yield "Methods", ", ".join(comparison.outcomes)
     for name, problems in comparison.problems.items():
         yield from (("Missing", f"{name}: {problem}") for problem in problems)

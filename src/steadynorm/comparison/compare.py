@@ -32,6 +32,8 @@ from steadynorm.methods.registry import (
     find_method,
 )
 from steadynorm.normalization import normalize
+from steadynorm.report.checks import Verdict
+from steadynorm.report.quality import check_quality
 from steadynorm.result import Result
 from steadynorm.stats.descriptive import density, density_grid, evenly
 
@@ -89,23 +91,33 @@ class _Bench:
         self.outcomes: dict[str, Outcome] = {}
         self.problems: dict[str, list[str]] = defaultdict(list)
         self.anchor_variance: Callable[[Floats], Floats] | None = None
-        self.anchor_notes: Sequence[str] = ()
+        self.caveats: list[str] = []
+        self.run_notes: Sequence[str] = ()
+        self.checks: Sequence[Verdict] = ()
 
     @contextmanager
     def attempt(self, name: str, failure: str = "") -> Iterator[None]:
         try:
             yield
         except InputError as error:
+            whole = f"{error.cause} {error.remedy}"  # without the file, whose folders are private
             # The remedy is for the user's own run, and not for an experiment of ours.
-            self.problems[name].append(failure.format(error.cause) if failure else str(error))
+            self.problems[name].append(failure.format(error.cause) if failure else whole)
 
     def examine(self, name: str) -> None:
         result = self.source
         if name != NO_METHOD:
             result = self.runner.normalize(self.source.study, name, **self.design)
         if name == DEFAULT_METHOD:
-            fit = result.data.stages[-1].fit
-            self.anchor_variance, self.anchor_notes = fit.anchor_variance, fit.notes
+            self.anchor_variance = result.data.stages[-1].fit.anchor_variance
+            self.caveats = [
+                f"{record.contrast}: {record.describe(result.words)}"
+                for record in result.records
+                if record.anchor == "rough"
+            ]
+            self.run_notes = [*result.notes, *(result.analysis.notes if result.records else ())]
+        if name == DEFAULT_METHOD or (name == self.source.assay.usual_method and not self.checks):
+            self.checks = check_quality(result)
         outcome = self._observe(result)
 
         scores: dict[Criterion, Floats] = {}
@@ -148,7 +160,8 @@ class _Bench:
             outcomes=self.outcomes,
             problems=dict(self.problems),
             safety=self._judge(),
-            caveats=self.anchor_notes,
+            caveats=self.caveats,
+            checks=self.checks,
             band_levels=band_means(self.level, self.bands),
             shown=self.shown,
             notes=list(self._notes()),
@@ -178,7 +191,8 @@ class _Bench:
         return [unlabelled]
 
     def _notes(self) -> Iterator[str]:
-        yield from (note for note in self.source.notes if repr(NO_METHOD) not in note)
+        notes = self.run_notes or self.source.notes
+        yield from (note for note in notes if repr(NO_METHOD) not in note)
         if not len(self.experiments.replicates):
             yield "No two arrays are replicates, so changes were injected into copies only."
         elif self.source.design.groups is None:

@@ -12,15 +12,18 @@ import polars as pl
 from steadynorm.analysis.tests import Changes
 from steadynorm.analysis.usual import Judgement, Safety
 from steadynorm.comparison.scoring import StressScore, disagreements, overlap, share_larger
+from steadynorm.core.names import counted
 from steadynorm.core.types import Floats, Ints
 from steadynorm.methods.registry import DEFAULT_METHOD, NO_METHOD
+from steadynorm.report.checks import Verdict
+from steadynorm.report.checks.signal import earlier_normalization
 from steadynorm.result import Result
 
 Criterion = Literal["variance", "fold_change_copies", "fold_change_replicates"]
 CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
 
 _ADVICE: Mapping[Judgement, str] = {
-    "safe": "{usual} normalization and {ours} lead to the same conclusions; either will do.",
+    "safe": "{usual} normalization and {ours} give nearly the same fold changes.",
     "undecided": "Trust only the genes on which the methods agree, or anchor with --controls.",
     "not safe": "Use {ours}, and confirm the overall direction with control genes if you can.",
 }
@@ -46,7 +49,8 @@ class Comparison:
     outcomes: Mapping[str, Outcome]  # of the methods that ran
     problems: Mapping[str, Sequence[str]]  # by method: why it, or one of its scores, is missing
     safety: Sequence[Safety]  # one per contrast; empty if either method failed
-    caveats: Sequence[str]  # the default method's notes on the anchor that the verdict rests on
+    caveats: Sequence[str]  # on each contrast whose anchor, which the verdict rests on, is rough
+    checks: Sequence[Verdict]  # the quality checks, as a run would make them
     band_levels: Floats  # each band's mean log2 intensity
     shown: Ints  # the arrays whose densities are drawn
     notes: Sequence[str]
@@ -75,7 +79,15 @@ class Comparison:
 
     @property
     def advice(self) -> str:
-        return _ADVICE[self.verdict].format(usual=self.usual.capitalize(), ours=DEFAULT_METHOD)
+        text = _ADVICE[self.verdict].format(usual=self.usual.capitalize(), ours=DEFAULT_METHOD)
+        if self.verdict != "safe":
+            return text
+        if self.disputed:
+            text += (
+                f" They still disagree on {counted(self.disputed, 'call')}, since a slight shift "
+                "decides those near the threshold; rely on the calls that both make."
+            )
+        return f"{text} {earlier_normalization(self.checks) or 'Either will do.'}"
 
     @property
     def contrasts(self) -> list[str]:

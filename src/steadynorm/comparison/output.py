@@ -1,6 +1,7 @@
 """A comparison's folder: its tables, its page and the record of how it was made."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def compare_files(
     with start_job(output, force, command, [*inputs, controls, *reading.values()]) as job:
         study = job.read(inputs, **reading)
         comparison = compare(study, controls=read_controls(controls), **choices)
-        write_comparison(comparison, job.folder, report=report, command=command)
+        write_comparison(comparison, job.folder, report=report, command=job.command)
         job.record |= {
             "options": options,
             "notes": comparison.notes,
@@ -36,6 +37,7 @@ def compare_files(
             "verdict": comparison.verdict,
             "reasons": comparison.reasons,
             "caveats": comparison.caveats,
+            "quality": [asdict(check) for check in comparison.checks],
         }
     return comparison, job.files
 

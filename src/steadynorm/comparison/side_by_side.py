@@ -12,10 +12,14 @@ from steadynorm.analysis.tests import FDR
 from steadynorm.comparison import scoring
 from steadynorm.comparison.outcomes import CRITERIA, Comparison
 from steadynorm.core.names import counted
+from steadynorm.methods.registry import NO_METHOD, find_method
 from steadynorm.report import comparison_plots as plots
+from steadynorm.report.checks.signal import earlier_normalization
 from steadynorm.report.drawing import Picture, draw
+from steadynorm.report.findings import attention
 from steadynorm.report.page import render_template, study_size
 from steadynorm.report.tables import MOST_GENES, Cell, Table, from_columns, number_cell, text_cell
+from steadynorm.result import Result
 
 _METHOD_COLUMNS = {
     "replicate_sd": ("Replicate SD", ".3f"),
@@ -39,6 +43,10 @@ def render_comparison(comparison: Comparison, *, command: str | None = None) -> 
         contrast=contrast,
         pictures={name: draw(plot) for name, plot in _figures(comparison, contrast)},
         Picture=Picture,
+        words=source.words,
+        attention=attention(source.words, comparison.checks, command),
+        prior=earlier_normalization(comparison.checks),
+        glossary={name: _explain(name, source) for name in comparison.methods["method"]},
         methods=_method_table(comparison.methods),
         genes=_gene_table(dependent, comparison),
         dependent=len(dependent),
@@ -48,6 +56,12 @@ def render_comparison(comparison: Comparison, *, command: str | None = None) -> 
         fdr=f"{FDR:.0%}",
         command=command,
     )
+
+
+def _explain(name: str, source: Result) -> str:
+    if name == NO_METHOD:
+        return "The values as they came, for reference."
+    return source.words(f"Arrays are normalized {find_method(name).description}.")
 
 
 def _contrast_to_draw(comparison: Comparison) -> str | None:
@@ -87,9 +101,14 @@ def _method_table(methods: pl.DataFrame) -> Table:
 
 
 def _gene_table(genes: pl.DataFrame, comparison: Comparison) -> Table:
-    each = max(MOST_GENES // max(len(comparison.contrasts), 1), 1)
+    total, each = len(genes), max(MOST_GENES // max(len(comparison.contrasts), 1), 1)
     genes = genes.filter(pl.int_range(pl.len()).over("contrast") < each).head(MOST_GENES)
-    texts = {"id": "Gene", "symbol": "Symbol", "contrast": "Contrast", "depends": "Depends"}
+    texts = {
+        "id": comparison.unnormalized.words("Gene"),
+        "symbol": "Symbol",
+        "contrast": "Contrast",
+        "depends": "Depends",
+    }
     columns: dict[str, list[Cell]] = {
         header: [text_cell(text) for text in genes[name]]
         for name, header in texts.items()
@@ -100,4 +119,4 @@ def _gene_table(genes: pl.DataFrame, comparison: Comparison) -> Table:
             cells = (number_cell(fold, "+.2f") for fold in genes[f"{name}_log2_fold_change"])
             calls = zip(genes[f"{name}_call"], cells, strict=True)
             columns[name] = [(_ARROWS[call] + cell[0], cell[1]) for call, cell in calls]
-    return from_columns(columns)
+    return from_columns(columns, total, "dependent_genes.tsv")

@@ -50,6 +50,14 @@ class Stage:
     controls: Bools | None = None
 
 
+@dataclass(frozen=True)
+class Surfaces:
+    """A small image of each raw chip."""
+
+    images: Matrix  # pixels x chips: mean log2 intensities
+    shape: tuple[int, int]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Normalized:
     """What an assay makes of a study. Rows are genes."""
@@ -68,4 +76,5 @@ class Normalized:
     frozen: Mapping[str, Any] = field(default_factory=dict)  # the summary's arrays, for new arrays
     tables: Mapping[str, Matrix] = field(default_factory=dict)  # further outputs, by file stem
     array_facts: Mapping[str, Floats] = field(default_factory=dict)  # more columns for `arrays`
+    surfaces: Surfaces | None = None
     notes: Sequence[str] = ()

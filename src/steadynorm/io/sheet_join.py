@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from steadynorm.core.errors import InputError
-from steadynorm.core.names import listing
+from steadynorm.core.names import counted, listed, listing
 from steadynorm.core.study import Columns, Study
 from steadynorm.io.sheet import Sheet
 from steadynorm.io.spelling import (
@@ -83,7 +83,13 @@ def join_sheet(study: Study, sheet: Sheet, dropped: Sequence[bool], excluded: Kn
         raise _mismatch(missing, spare, sheet)
     notes = list(sheet.notes)
     if spare:
-        notes.append(f"The sheet lists samples that are not in the data: {listing(spare)}.")
+        # By number: notes are sent on with the report, and these ids are no part of the study.
+        unused = set(spare)
+        numbers = [str(at + 1) for at, name in enumerate(ids) if at not in taken and name in unused]
+        notes.append(
+            f"The sheet lists {counted(len(spare), 'sample')} that the data lack: "
+            f"in its order, number {listed(numbers)}."
+        )
     loose = [(name, ids[at]) for name, at, _ in rows if at is not None and ids[at] != name]
     if loose:
         notes.append(

@@ -32,7 +32,7 @@ def demo(
         (job.folder / "input").mkdir()
         write_simulation(simulation, job.folder / "input")
         job.record["options"] = {"groups": "group"}
-        run = write_results(job, normalize(simulation.study, groups="group"), command=command)
+        run = write_results(job, normalize(simulation.study, groups="group"))
     usual = normalize(simulation.study, groups="group", method=run.result.assay.usual_method)
     scores = [_score(result, simulation) for result in (run.result, usual)]
     return replace(run, folder=Path(output), files=job.files), scores

@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-import math
 import platform
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from os import PathLike
@@ -21,6 +20,7 @@ from steadynorm.design.labels import FLAGGED
 from steadynorm.io.gene_lists import read_ids
 from steadynorm.io.output_folder import output_folder
 from steadynorm.io.reading import AnyPath, read
+from steadynorm.pipeline.record import plain, recorded_options, without_folders
 
 _READING = (
     "samples",
@@ -36,8 +36,9 @@ _READING = (
 class Job:
     """`record` becomes run.json. `files` lists the folder once the job has ended."""
 
-    def __init__(self, folder: Path, named: Sequence[Path]) -> None:
+    def __init__(self, folder: Path, named: Sequence[Path], command: str | None) -> None:
         self.folder, self.named = folder, named
+        self.command = command  # as it is recorded, without folders
         self.record: dict[str, Any] = {}
         self.files: list[str] = []
         self.pool = ThreadPoolExecutor(1)
@@ -65,7 +66,7 @@ def start_job(
     """The folder appears whole when the block ends, or not at all. `inputs` are never replaced."""
     named = [Path(thing) for thing in inputs if isinstance(thing, str | PathLike)]
     with output_folder(output, force=force, keep=named) as folder:
-        job = Job(folder, named)
+        job = Job(folder, named, command and without_folders(command, Path(output)))
         try:
             yield job
         except BaseException:
@@ -78,11 +79,12 @@ def start_job(
         record = {
             "version": __version__,
             "libraries": libraries | {"polars": pl.__version__},
-            "command": command,
+            "command": job.command,
             "inputs": [checksum.result() for checksum in job.checksums],
             **job.record,
+            "options": recorded_options(job.record.get("options", {})),
         }
-        (folder / "run.json").write_text(json.dumps(_plain(record), indent=2) + "\n", "utf-8")
+        (folder / "run.json").write_text(json.dumps(plain(record), indent=2) + "\n", "utf-8")
         job.files = sorted(f"{f.name}/" if f.is_dir() else f.name for f in folder.iterdir())
 
 
@@ -101,19 +103,4 @@ def read_controls(controls: Any) -> Any:
 def _checksum(path: Path) -> dict[str, Any]:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"path": str(path), "bytes": path.stat().st_size, "sha256": digest}
-
-
-def _plain(value: Any) -> Any:
-    """As strict JSON has it, which knows no NaN."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, Sequence):
-        return [_plain(item) for item in value]
-    return str(value)
+    return {"path": path.name, "bytes": path.stat().st_size, "sha256": digest}

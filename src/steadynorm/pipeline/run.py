@@ -47,6 +47,7 @@ def run(
     gene_sets: AnyPath | Sequence[AnyPath] | None = None,
     formats: str | Sequence[str] = (),
     report: bool = True,
+    report_values: bool = True,
     force: bool = False,
     command: str | None = None,
     method_options: Mapping[str, Any] | None = None,
@@ -68,12 +69,12 @@ def run(
     with start_job(
         output, force, command, [*paths, *reading.values(), *set_files, controls]
     ) as job:
-        job.record["options"] = {**asked, "report": report}
+        job.record["options"] = {**asked, "report": report, "report_values": report_values}
         study = job.read(paths, **reading)
         if report:
             job.meanwhile(_load_drawing_libraries)
         result = normalize(study, controls=ids, **choices, **own).with_tests(**tests)
-        finished = write_results(job, result, sets, formats, report, command)
+        finished = write_results(job, result, sets, formats, report, report_values)
     return replace(finished, folder=Path(output), files=job.files)
 
 
@@ -83,7 +84,7 @@ def write_results(
     sets: Sequence[GeneSet] | None = None,
     formats: Sequence[str] = (),
     report: bool = True,
-    command: str | None = None,
+    report_values: bool = True,
 ) -> Run:
     """Test and check a normalized study, and write its files."""
     folder, notes = job.folder, list(result.notes)
@@ -115,7 +116,13 @@ def write_results(
             from steadynorm.report.page import render_report
 
             page = render_report(
-                result, changes, verdicts, enrichment=enrichment, ranked=ranked, command=command
+                result,
+                changes,
+                verdicts,
+                enrichment=enrichment,
+                ranked=ranked,
+                command=job.command,
+                values=report_values,
             )
         (folder / "report.html").write_text(page, "utf-8")
     tests = {**vars(result.analysis.options), "trend": result.analysis.trend}

@@ -1,17 +1,16 @@
 """The page's figures, each with its title and a sentence on how to read it."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import product
 
 import polars as pl
 from matplotlib.figure import Figure
 
-from steadynorm.core.types import Floats
+from steadynorm.analysis.missing_values import BOUND
 from steadynorm.report import plots
 from steadynorm.report.drawing import Picture, View, draw
-from steadynorm.report.plots.chips import MOST_CHIPS, read_surfaces
+from steadynorm.report.plots.chips import MOST_CHIPS
 from steadynorm.report.plots.common import MOST_PANELS, NothingToPlotError, flagged
 from steadynorm.report.plots.components import design_columns
 from steadynorm.report.plots.heatmap import MOST_COLUMNS
@@ -28,17 +27,14 @@ def draw_sections(
     result: Result, differential: pl.DataFrame | None, values: bool
 ) -> dict[str, list[Picture]]:
     """Each section's pictures, without those that do not apply to this study or method."""
-    with ThreadPoolExecutor(1) as pool:
-        # Drawing keeps to one core, so another reads the chips, which are drawn last.
-        surfaces = pool.submit(read_surfaces, result)
-        sections = {
-            "findings": _findings(result, differential),
-            "normalization": _normalization(result),
-            "evidence": _evidence(result),
-            "genes": [] if differential is None else _genes(result, differential, values),
-            "quality": _quality(result, surfaces),
-        }
-        pictures = {name: _draw(result, entries) for name, entries in sections.items()}
+    sections = {
+        "findings": _findings(result, differential),
+        "normalization": _normalization(result),
+        "evidence": _evidence(result),
+        "genes": [] if differential is None else _genes(result, differential, values),
+        "quality": _quality(result),
+    }
+    pictures = {name: _draw(result, entries) for name, entries in sections.items()}
     pictures["quality"][:0] = _components(result)
     return pictures
 
@@ -172,7 +168,7 @@ def _components(result: Result) -> list[Picture]:
     return [Picture("Principal components", reading, views, ("Colour by", "Batches"))]
 
 
-def _quality(result: Result, surfaces: Future[dict[str, Floats]]) -> list[Entry]:
+def _quality(result: Result) -> list[Entry]:
     return [
         (
             plots.correlation,
@@ -201,7 +197,7 @@ def _quality(result: Result, surfaces: Future[dict[str, Floats]]) -> list[Entry]
             "right lacks proteins that the others have plenty of.",
         ),
         (
-            lambda result: plots.chip_images(result, surfaces.result()),
+            plots.chip_images,
             "Chip surfaces",
             "Patterns that all chips share come from the layout. Rings, scratches and patches in "
             "the differences (red brighter, blue dimmer) are faults of one chip."
@@ -217,6 +213,7 @@ def _quality(result: Result, surfaces: Future[dict[str, Floats]]) -> list[Entry]
 
 
 def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Entry]:
+    bounded = BOUND in differential.columns and differential[BOUND].count() > 0
     heatmap = (
         partial(plots.heatmap, differential=differential),
         "The top genes, array by array",
@@ -230,6 +227,7 @@ def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Ent
             "Volcano plot",
             "Each dot is a gene: further out is a larger change, and higher is stronger evidence. "
             "Colour marks a false discovery rate under 5%. Point at a dot for its name."
+            + " A triangle is a bound: the change may lie any way beyond it." * bounded
             + _some_contrasts(result),
         ),
         (

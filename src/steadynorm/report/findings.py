@@ -1,24 +1,30 @@
-"""The findings that open the report, in plain words."""
+"""The findings that open the report, in plain words. Every number is one of the tables'."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
-from steadynorm.analysis.tests import Changes
-from steadynorm.analysis.usual import Safety, lean
-from steadynorm.core.names import counted, listed, signed
+from steadynorm.analysis.tests import FDR, Changes
+from steadynorm.analysis.usual import LARGEST_SHIFT, Judgement, Safety, lean
+from steadynorm.core.names import Words, counted, listed, signed
+from steadynorm.report.advice import command_without
 from steadynorm.report.checks import Verdict
+from steadynorm.report.checks.signal import earlier_normalization
+from steadynorm.report.plots.common import contrast_labels, leading
+from steadynorm.report.tables import Table, contrast_list
 from steadynorm.result import Result
 
-MOST_CONTRASTS = 6
+_AT_FDR = f"{FDR:.0%}\N{NO-BREAK SPACE}FDR"
+_ANSWERS: dict[Judgement, str] = {"safe": "No", "undecided": "Perhaps", "not safe": "Yes"}
 
 
 @dataclass(frozen=True)
 class Tile:
     figure: str
     label: str
-    split: tuple[float, float] | None = None  # shares of a bar: up, down
+    split: tuple[int, int] | None = None  # genes up and down
     attention: bool = False
 
 
@@ -27,24 +33,186 @@ class Finding:
     heading: str
     paragraphs: Sequence[str]
     tile: Tile | None = None
-
-
-def about(result: Result, contrast: str, text: str) -> str:
-    """Name the contrast, unless it is the only one."""
-    return f"{contrast}: {text}" if len(result.design.contrasts) > 1 else text[0].upper() + text[1:]
+    table: Table | None = None
+    command: str | None = None
 
 
 def state_findings(
-    result: Result,
-    changes: Sequence[Changes],
-    verdicts: Sequence[Verdict],
+    result: Result, changes: Sequence[Changes], verdicts: Sequence[Verdict], command: str | None
 ) -> list[Finding]:
-    return [
-        _what_was_read(result),
-        _attention(result, verdicts),
+    findings = [
         _significant(result, changes),
-        _with_usual(result, changes),
+        _anchor(result, changes),
+        _with_usual(result, changes, verdicts),
+        attention(result.words, verdicts, command),
+        _what_was_read(result),
     ]
+    return [finding for finding in findings if finding]
+
+
+def _within(result: Result, contrast: str, *, brief: bool = False) -> str:
+    """Names the contrast, unless it is the only one."""
+    names = [each.name for each in result.design.contrasts]
+    labels = contrast_labels(result, names, 44) if brief else names
+    return f" in “{labels[names.index(contrast)]}”" if len(names) > 1 else ""
+
+
+def _significant(result: Result, changes: Sequence[Changes]) -> Finding:
+    design, words = result.design, result.words
+    heading = words("Which genes changed?")
+    if not design.contrasts:
+        return Finding(heading, ["Nothing was tested. Give the groups with --samples and --group."])
+    if not changes:
+        return Finding(heading, ["No test was run."])
+    table = contrast_list(result, changes) if len(changes) > 1 else None
+    if not (tested := [contrast for contrast in changes if contrast.tested]):
+        text = "Without replicates there are fold changes, but no p-values."
+        return Finding(heading, [text], table=table)
+
+    (lead,) = leading(tested, 1)
+    up, down = int(lead.up.sum()), int(lead.down.sum())
+    fold = result.analysis.options.min_fold
+    changed = f"changed by over {fold:g}-fold" if fold else "changed"
+    if not up + down:
+        where = " in any contrast" * (len(changes) > 1)
+        text = words(f"No gene can be said to have {changed}{where}, at {_AT_FDR}.")
+        tile = Tile("0", words(f"genes are significant at {_AT_FDR}{where}"))
+        return Finding(heading, [text + " That does not show that none did."], tile, table)
+    text = (
+        f"{counted(up + down, words.gene)} {changed} at a false discovery rate (FDR) of {FDR:.0%}"
+        f"{_within(result, lead.name)}{', the contrast with the most' if table else ''}: "
+        f"{_directions(result, lead.name, up, down)}."
+    )
+    if untested := len(lead.p_value) - lead.tested:
+        text += f" {counted(untested, words.gene)} could not be tested."
+    noun = words.gene + "s" * (up + down > 1)
+    label = f"{noun} changed at {_AT_FDR}{_within(result, lead.name, brief=True)}"
+    return Finding(heading, [text], Tile(f"{up + down:,}", label, (up, down)), table)
+
+
+def _directions(result: Result, name: str, up: int, down: int) -> str:
+    design = result.design
+    contrast = next(each for each in design.contrasts if each.name == name)
+    if sides := design.sides(contrast):
+        return f"{up:,} higher and {down:,} lower in {sides[0]} than in {sides[1]}"
+    if name in design.covariates:
+        return f"{up:,} rising and {down:,} falling with {name}"
+    return f"{up:,} up and {down:,} down, where up means that {name} is above zero"
+
+
+def _anchor(result: Result, changes: Sequence[Changes]) -> Finding | None:
+    """On the headline's contrast, and on any other whose anchor is rough."""
+    if not changes:
+        return None
+    lead = leading(changes, 1)[0].name
+    record = next(record for record in result.records if record.contrast == lead)
+    if not (sentence := record.describe(result.words)):
+        return None
+    text = f"{lead}: {sentence}" if len(changes) > 1 else sentence
+    rough = [r.contrast for r in result.records if r.anchor == "rough" and r is not record]
+    if rough:
+        also = "also " * (record.anchor == "rough")
+        text += f" It is {also}rough in {listed([f'“{name}”' for name in rough], 4)}."
+    meaning = result.words("The anchor is the set of genes whose change is taken as zero.")
+    error = f", good to ±{record.anchor_se:.2f} log2" if record.anchor_se >= 0.005 else ""
+    label = "are the anchor" if record.anchor == "controls" else "anchor"
+    tile = Tile(
+        str(record.anchor).capitalize(),
+        f"{label}{' in that contrast' * (len(changes) > 1)}{error}",
+        attention=record.anchor == "rough",
+    )
+    return Finding("How sure is the zero?", [f"{text} {meaning}"], tile)
+
+
+def _with_usual(result: Result, changes: Sequence[Changes], verdicts: Sequence[Verdict]) -> Finding:
+    other, words, usual = result.usual, result.words, f"{result.assay.usual_method} normalization"
+    heading = f"With {usual}"
+    if other is None:
+        text = (
+            "This is that result. It assumes that few genes change, or as many up as down; "
+            "“steadynorm compare” tests whether that is safe here."
+        )
+        return Finding(heading, [words(text)])
+    judged = zip(changes, other.changes, other.safety, strict=False)
+    if not (contrasts := [each for each in judged if np.isfinite(each[2].shift)]):
+        spread = float(np.nanmax(other.sample_shifts) - np.nanmin(other.sample_shifts))
+        text = f"Differences between arrays would have moved by up to {spread:.2f} log2."
+        return Finding(heading, [words(text)])
+
+    # The worst verdict and, among its contrasts, the one with most at stake.
+    rank = get_args(Judgement).index
+    ours, theirs, safety = max(
+        contrasts, key=lambda c: (rank(c[2].verdict), np.count_nonzero(c[0].calls), c[2].shift)
+    )
+    moved = words(_describe_shift(safety)) + _within(result, ours.name)
+    calls = " " + _describe_calls(ours, theirs, words) if ours.tested else ""
+    if result.data.summary:
+        calls += words(" (It was applied to the summarized genes, not to the probes.)")
+    if not _is_anchored(result):
+        text = (
+            "Neither method anchors on unchanged genes, so this does not show that either is "
+            "right; “steadynorm compare” tests that."
+        )
+        return Finding(heading, [f"It would have {moved}.{calls}", words(text)])
+
+    answer = _ANSWERS[safety.verdict]
+    why = {
+        "safe": ", which is too little to matter",
+        "undecided": f", but the anchor is itself uncertain by {safety.shift_se:.2f}",
+        "not safe": ", which is enough to make false calls in so precise a study"
+        * (safety.shift < LARGEST_SHIFT),
+    }[safety.verdict]
+    if safety.verdict == "safe" and len(changes) > 1:
+        answer += ", not in any contrast"
+    paragraphs = [f"{answer}: it would have {moved}{why}.{calls}"]
+    blind = earlier_normalization(verdicts) if safety.verdict == "safe" else None
+    figure = {"safe": "Little shift", "undecided": "Undecided", "not safe": "Misleading"}
+    way = lean(safety.shifts)
+    size = signed(way * safety.shift) if way else f"{safety.shift:.2f}"
+    label = f"{usual} would move fold changes by {size} log2"
+    label += ", but the input was already normalized" * bool(blind)
+    tile = Tile(figure[safety.verdict], label, attention=safety.verdict != "safe" or bool(blind))
+    return Finding(f"Would {usual} have misled?", [*paragraphs, *filter(None, [blind])], tile)
+
+
+def _is_anchored(result: Result) -> bool:
+    controlled = result.data.controls is not None and result.method.uses_controls
+    return controlled or result.data.steady is not None
+
+
+def _describe_shift(safety: Safety) -> str:
+    if way := lean(safety.shifts):
+        return f"{'raised' if way > 0 else 'lowered'} fold changes by {safety.shift:.2f} log2"
+    return f"moved fold changes by {safety.shift:.2f} log2 (up or down with the gene's level)"
+
+
+def _describe_calls(ours: Changes, theirs: Changes, words: Words) -> str:
+    differ = ours.calls != theirs.calls
+    if not differ.any():
+        return words("It would have called the same genes.")
+    missed, added = (int(np.count_nonzero(each.calls[differ])) for each in (ours, theirs))
+    return (
+        f"It would have missed {missed:,} of the {np.count_nonzero(ours.calls):,} calls here, "
+        f"and made {counted(added, 'other')}."
+    )
+
+
+def attention(words: Words, verdicts: Sequence[Verdict], command: str | None) -> Finding:
+    alarms = [verdict for verdict in verdicts if verdict.status == "attention"]
+    arrays = list(dict.fromkeys(name for verdict in alarms for name in verdict.arrays))
+    paragraphs = [verdict.message for verdict in alarms]
+    if arrays:
+        label = words("array needs" if len(arrays) == 1 else "arrays need")
+        tile = Tile(f"{len(arrays):,}", f"{label} attention: {listed(arrays, 3)}", attention=True)
+    elif alarms:
+        label = "needs your attention" if len(alarms) == 1 else "need your attention"
+        tile = Tile(counted(len(alarms), "check"), label, attention=True)
+    else:
+        ran = sum(verdict.status != "skipped" for verdict in verdicts)
+        paragraphs = [f"Nothing, by the {counted(ran, 'quality check')} that could be run."]
+        tile = Tile("No alarms", "from the quality checks")
+    again = command_without(command, verdicts)
+    return Finding("What needs attention?", paragraphs, tile, command=again)
 
 
 def _what_was_read(result: Result) -> Finding:
@@ -53,109 +221,6 @@ def _what_was_read(result: Result) -> Finding:
         text += " No groups were given."
     else:
         sizes = np.bincount(design.groups)
-        groups = [f"{level} ({size})" for level, size in zip(design.levels, sizes, strict=True)]
-        text += f" The groups are {listed(groups)}."
-    if design.contrasts and (sides := design.sides(design.contrasts[0])):
-        opening = "Up" if len(design.contrasts) == 1 else f"In “{design.contrasts[0].name}”, up"
-        text += f" {opening} means higher in {sides[0]} than in {sides[1]}."
-    return Finding("What was read", [text])
-
-
-def _attention(result: Result, verdicts: Sequence[Verdict]) -> Finding:
-    alarms = [verdict for verdict in verdicts if verdict.status == "attention"]
-    arrays = list(dict.fromkeys(name for verdict in alarms for name in verdict.arrays))
-    paragraphs = [verdict.message for verdict in alarms]
-    if not arrays:
-        paragraphs.insert(0, result.words("No array stands out in the quality checks."))
-    if alarms and not arrays:
-        verb = "needs" if len(alarms) == 1 else "need"
-        tile = Tile(counted(len(alarms), "check"), f"{verb} your attention", attention=True)
-    else:
-        label = result.words("array needs" if len(arrays) == 1 else "arrays need")
-        who = f": {listed(arrays, 3)}" if arrays else ""
-        tile = Tile(f"{len(arrays):,}", f"{label} attention{who}", attention=bool(arrays))
-    return Finding("What needs attention", paragraphs, tile)
-
-
-def _significant(result: Result, changes: Sequence[Changes]) -> Finding:
-    heading = result.words("Significant genes")
-    if not result.design.contrasts:
-        return Finding(heading, ["Nothing was tested. Give the groups with --samples and --group."])
-    if not changes:
-        return Finding(heading, ["No test was run."])
-    paragraphs = []
-    for contrast in changes[:MOST_CONTRASTS]:
-        up, down = int(contrast.up.sum()), int(contrast.down.sum())
-        if not contrast.tested:
-            text = "without replicates there are fold changes, but no p-values"
-        elif up + down:
-            text = (
-                f"{counted(up + down, result.words.gene)} at a false discovery rate of 5%, "
-                f"{up:,} up and {down:,} down"
-            )
-        else:
-            text = "none at a false discovery rate of 5%"
-        paragraphs.append(about(result, contrast.name, f"{text}."))
-    if len(changes) > MOST_CONTRASTS:
-        paragraphs.append(f"All {len(changes)} contrasts are in differential.tsv.")
-    if not any(contrast.tested for contrast in changes):
-        return Finding(heading, paragraphs)
-    count = int(np.any([contrast.up | contrast.down for contrast in changes], axis=0).sum())
-    label = result.words("gene is" if count == 1 else "genes are")
-    label += " significant at 5%\N{NO-BREAK SPACE}FDR"
-    return Finding(
-        heading, paragraphs, Tile(f"{count:,}", label + " in some contrast" * (len(changes) > 1))
-    )
-
-
-def _with_usual(result: Result, changes: Sequence[Changes]) -> Finding:
-    other, usual, words = result.usual, f"{result.assay.usual_method} normalization", result.words
-    heading = f"With {usual}"
-    if other is None:
-        text = (
-            "This is that result. It assumes that few genes change, or as many up as down; "
-            "“steadynorm compare” tests whether that is safe here."
-        )
-        return Finding(heading, [words(text)])
-    paragraphs, judged = [], []
-    contrasts = list(zip(changes, other.changes, other.safety, strict=False))
-    for ours, theirs, safety in contrasts[:MOST_CONTRASTS]:
-        if np.isfinite(safety.shift):
-            judged.append(safety)
-            text = _describe_shift(safety) + (_describe_calls(ours, theirs) if ours.tested else "")
-            paragraphs.append(about(result, ours.name, words(text)))
-    if judged:
-        if result.data.summary:
-            paragraphs[-1] += words(" (It was applied to the summarized genes, not to the probes.)")
-        largest = max(judged, key=lambda safety: safety.shift)
-        size, way = largest.shift, lean(largest.shifts)
-        figure = f"±{size:.2f}" if round(size, 2) and not way else signed(way * size)
-        return Finding(
-            heading, paragraphs, Tile(figure, f"log2 shift in fold changes under {usual}")
-        )
-    spread = float(np.nanmax(other.sample_shifts) - np.nanmin(other.sample_shifts))
-    text = f"Differences between arrays would have moved by up to {spread:.2f} log2."
-    label = f"log2: the most that {usual} would move two arrays apart"
-    return Finding(heading, [words(text)], Tile(f"{spread:.2f}", words(label)))
-
-
-def _describe_shift(safety: Safety) -> str:
-    size, way = safety.shift, lean(safety.shifts)
-    if safety.verdict == "safe":
-        return f"fold changes would have been much the same, moving by {size:.2f} log2."
-    if way:
-        return f"fold changes would have been {size:.2f} log2 {'higher' if way > 0 else 'lower'}."
-    return (
-        f"fold changes would have moved by {size:.2f} log2, up or down with the gene's intensity."
-    )
-
-
-def _describe_calls(ours: Changes, theirs: Changes) -> str:
-    gained = int(((theirs.up & ~ours.up) | (theirs.down & ~ours.down)).sum())
-    lost = int(((ours.up & ~theirs.up) | (ours.down & ~theirs.down)).sum())
-    if not gained and not lost:
-        return " The same genes would have been significant."
-    return (
-        f" It would have called {counted(gained, 'other gene')} significant, and missed "
-        f"{lost:,} of those found here."
-    )
+        groups = [f"{level} ({size:,})" for level, size in zip(design.levels, sizes, strict=True)]
+        text += f" The groups are {listed(groups, 12)}."
+    return Finding("What was read?", [text])

@@ -73,6 +73,7 @@ def _contrast(changes: Changes, label: str) -> dict[str, Any]:
         "logP": _brief(np.log10(np.maximum(changes.p_value, 1e-300))),
         "logFdr": _brief(np.log10(np.maximum(changes.fdr, 1e-300))),
         "call": changes.calls.astype(np.int8),
+        "bound": changes.bounds,
         "control": (~changes.genes).astype(np.int8),
     }
 

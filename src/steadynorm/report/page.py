@@ -51,6 +51,7 @@ class Report:
     arrays: Table
     contrasts: Sequence[str]
     tested: bool
+    bounded: bool  # whether some fold changes are only bounds
     genes: Mapping[str, Any]  # for the page's script
     held: str  # how to read a gene's plot
     contents: str  # what a reader should know before passing the page on
@@ -82,13 +83,14 @@ def render_report(
         title=_title(result),
         subtitle=f"{study_size(result)} · method: {result.method_name}",
         description=result.method.description,
-        findings=state_findings(result, changes, verdicts),
+        findings=state_findings(result, changes, verdicts, command),
         notes=[*result.notes, *(result.analysis.notes if changes else ())],
         pictures=draw_sections(result, differential, values),
         verdicts=verdicts,
         arrays=array_list(result, verdicts),
         contrasts=[contrast.name for contrast in changes],
         tested=tested,
+        bounded=any(contrast.bounds.any() for contrast in changes),
         genes=gene_data(result, changes, held),
         held=result.words(
             _PLOTS[held] + _BATCHES * bool(values and result.design.batches) + " " + _CONTENTS[held]

@@ -14,6 +14,7 @@ from steadynorm.report.checks.signal import (
     check_prior_normalization,
     check_saturation,
 )
+from steadynorm.report.checks.surfaces import check_surfaces
 from steadynorm.report.sampling import once_per_result
 from steadynorm.result import Result
 
@@ -32,7 +33,7 @@ def check_quality(result: Result) -> Sequence[Verdict]:
     if {"library_size", "estimated_reads"} & result.data.array_facts.keys():
         checks += [check_depth, check_depth_by_group]
     if "saturated_share" in result.data.array_facts:
-        checks += [check_saturation, check_percent_present]
+        checks += [check_saturation, check_percent_present, check_surfaces]
     if result.assay.models_gaps:
         checks.append(check_missing)
     return tuple(check(result) for check in checks)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from steadynorm.analysis.tests import FDR
+from steadynorm.analysis.tests import FDR, Changes
 from steadynorm.core.names import Words, counted
 from steadynorm.report.checks import Verdict
 from steadynorm.result import Result
@@ -33,6 +33,27 @@ class SetList:
     summary: str
     table: Table
     reading: str
+
+
+def contrast_list(result: Result, changes: Sequence[Changes]) -> Table:
+    """contrasts.tsv, beside what the usual method would do to each contrast."""
+    named = {record.contrast: record for record in result.records}
+    records = [named[contrast.name] for contrast in changes]
+    columns: dict[str, list[Cell]] = {
+        "Contrast": [text_cell(contrast.name) for contrast in changes],
+        "Up": [number_cell(int(contrast.up.sum()), ",") for contrast in changes],
+        "Down": [number_cell(int(contrast.down.sum()), ",") for contrast in changes],
+    }
+    if any(record.untested for record in records):
+        columns["Not tested"] = [number_cell(record.untested, ",") for record in records]
+    if any(record.anchor for record in records):
+        columns["Anchor"] = [record.anchor or "" for record in records]
+        columns["Its error"] = [number_cell(record.anchor_se, ".2f") for record in records]
+    if result.usual:
+        shifts = {safety.contrast: safety.shift for safety in result.usual.safety}
+        header = f"Shift by {result.assay.usual_method}"
+        columns[header] = [number_cell(shifts[record.contrast], ".2f") for record in records]
+    return from_columns(columns)
 
 
 def array_list(result: Result, verdicts: Sequence[Verdict]) -> Table:

@@ -10,13 +10,14 @@ import numpy as np
 from steadynorm.assays.affymetrix import mas5
 from steadynorm.assays.affymetrix.probe_sets import ProbeSets
 from steadynorm.assays.affymetrix.summaries import Summary, find_summary, values_at
+from steadynorm.assays.affymetrix.surfaces import image_shape, shrink
 from steadynorm.assays.assay import Assay, Placer, Recipe, Request, RunMethod
 from steadynorm.assays.one_row import choose_rows, symbols_of
 from steadynorm.assays.probes import normalize_probes, probe_placer
 from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import counted
-from steadynorm.core.normalized import Conversion, Normalized
+from steadynorm.core.normalized import Conversion, Normalized, Surfaces
 from steadynorm.core.progress import stage
 from steadynorm.core.study import ChipStudy, Layout, Reader, Study
 from steadynorm.core.types import Bools, Floats
@@ -104,10 +105,6 @@ class Affymetrix(Assay):
     def has_trend(self, data: Normalized) -> bool:
         return True
 
-    def surface(self, study: Study, sample: int) -> Floats:
-        chips = _chips(study)
-        return chips.readers[sample]().reshape(chips.layout.rows, chips.layout.columns)
-
 
 def _chips(study: Study) -> ChipStudy:
     assert isinstance(study, ChipStudy)
@@ -147,10 +144,13 @@ def _normalize_chips(
             p_values = mas5.p_values(pm, values_at(cells, layout.mm), sets)
             present = 100 * np.count_nonzero(p_values < present_below) / len(sets)
         facts = [_saturated_share(pm), present, is_scrambled(cells, layout)]
-        return np.concatenate([_log_probes(chosen, layout, cells), p_values[:test_rows], facts])
+        return np.concatenate(
+            [_log_probes(chosen, layout, cells), p_values[:test_rows], facts, shrink(cells, layout)]
+        )
 
-    rows = probe_rows + test_rows
-    measured = _from_each_chip(study, request.engine, measure, rows + 3, masks)
+    rows, shape = probe_rows + test_rows, image_shape(layout)
+    every_row = rows + 3 + shape[0] * shape[1]
+    measured = _from_each_chip(study, request.engine, measure, every_row, masks)
     saturated, present, scrambled = measured.row_range(rows, rows + 3).to_numpy()
     if scrambled.all():
         raise InputError(
@@ -183,7 +183,8 @@ def _normalize_chips(
             lambda _, p: mas5.detection_calls(p, present_below, marginal_below)
         )
     frozen = {**normalized.frozen, "masks": np.array(masks)}
-    return replace(normalized, frozen=frozen, tables=tables, array_facts=facts)
+    surfaces = Surfaces(measured.row_range(rows + 3, every_row), shape)
+    return replace(normalized, frozen=frozen, tables=tables, array_facts=facts, surfaces=surfaces)
 
 
 def _from_each_chip(

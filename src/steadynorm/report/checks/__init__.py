@@ -16,6 +16,7 @@ class Verdict:
     status: Status
     message: str
     arrays: Sequence[str] = ()  # the samples that need attention
+    leave_out: Sequence[str] = ()  # those of them that the advised command leaves out
 
 
 def names(result: Result, arrays: Iterable[int]) -> list[str]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from steadynorm.core.names import listed, percent
 from steadynorm.core.types import Floats
+from steadynorm.report.advice import adding
 from steadynorm.report.checks import Verdict, names
 from steadynorm.report.sampling import group_codes, once_per_result
 from steadynorm.result import Result
@@ -39,7 +40,9 @@ def check_missing(result: Result) -> Verdict:
         return verdict(
             "attention",
             f"{usual} Far more are missing than in the other runs of their group from: "
-            f"{listed(found)}. Check the sample and its injection; --exclude leaves a run out.",
+            f"{listed(found)}. Check the sample and its injection. "
+            f"To leave {'it' if len(named) == 1 else 'them'} out, {adding(named)}",
+            named,
             named,
         )
     if np.ptp(typical) > _UNEVEN:

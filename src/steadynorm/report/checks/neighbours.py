@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from steadynorm.core.names import listed
+from steadynorm.report.advice import adding
 from steadynorm.report.checks import Verdict, names
-from steadynorm.report.sampling import deviations
+from steadynorm.report.sampling import deviations, group_codes
 from steadynorm.result import Result
 from steadynorm.stats.neighbours import ROUNDING, find_neighbours
 
@@ -24,12 +25,16 @@ def check_outliers(result: Result) -> Verdict:
     if not far:
         return verdict("pass", result.words("No array is unusually far from the others."))
     found = names(result, far)
+    them, weighted = "it" if len(far) == 1 else "them", result.analysis.sample_weights is not None
     described = [f"{name} ({far[at]:.1f} times)" for name, at in zip(found, far, strict=True)]
     return verdict(
         "attention",
         result.words("Much further from the other arrays than is usual in this study: ")
         + listed(described)
-        + result.words(". Check the sample and its hybridization; --exclude leaves an array out."),
+        + f". Check what happened to {them}. "
+        + f"The tests already give {them} less weight. " * weighted
+        + f"To leave {them} out, {adding(found)}",
+        found,
         found,
     )
 
@@ -61,11 +66,16 @@ def check_duplicates(result: Result) -> Verdict:
     if not found:
         return verdict("pass", result.words("No two arrays are suspiciously alike."))
     described = [" with ".join(names(result, pair)) for pair in found]
+    # Of each pair, the one from the larger group goes, so that no group is emptied without need.
+    groups = group_codes(result)
+    sizes = np.bincount(groups)[groups]
+    spare = names(result, sorted({max(pair, key=lambda at: (sizes[at], at)) for pair in found}))
+    mixed = any(groups[first] != groups[second] for first, second in found)
     return verdict(
         "attention",
         f"Identical, or far more alike than replicates are in this study: {listed(described)}. "
-        + result.words(
-            "A sample counted twice makes p-values too small; --exclude leaves an array out."
-        ),
+        + "They are in different groups, so check their labels. " * mixed
+        + f"A sample counted twice makes p-values too small. To count it once, {adding(spare)}",
         names(result, np.unique(found)),
+        spare,
     )

@@ -1,5 +1,6 @@
 """Each array's signal: too alike on arrival, off centre afterwards, saturated, or weak."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -54,6 +55,17 @@ def check_prior_normalization(result: Result) -> Verdict:
             ),
         )
     return verdict("pass", "The input shows no sign of quantile normalization.")
+
+
+def earlier_normalization(verdicts: Sequence[Verdict]) -> str | None:
+    """Why agreement with the usual method says little, where it does."""
+    for verdict in verdicts:
+        if verdict.check == "already_normalized" and verdict.status in ("note", "attention"):
+            return (
+                "But the input seems to have been normalized already, which hides most of a "
+                "lopsided change from every method. Only the raw files can settle the question."
+            )
+    return None
 
 
 def check_centring(result: Result) -> Verdict:

@@ -40,9 +40,12 @@ def volcano(result: Result, differential: pl.DataFrame | None = None) -> Figure:
     figure, found = contrast_panels(result, [changes.name for changes in tested])
     for axes, changes in zip(found, tested, strict=True):
         x, y = changes.log2_fold_change, -np.log10(np.maximum(changes.p_value, 1e-300))
-        up, down = changes.up, changes.down
+        up, down, bounds = changes.up, changes.down, changes.bounds
         for members, colour in ((~up & ~down, GREY), (up, UP), (down, DOWN)):
-            dots(axes, x[members], y[members], colour, among=len(x))
+            dots(axes, x[members & (bounds == 0)], y[members & (bounds == 0)], colour, among=len(x))
+            for way, marker in ((1, ">"), (-1, "<")):
+                if (beyond := members & (bounds == way)).any():
+                    axes.plot(x[beyond], y[beyond], marker, color=colour, ms=4, mew=0, alpha=0.7)
         axes.set(xlabel="log2 fold change", ylabel="-log10 p")
         axes.set_ylim(0, 1.2 * max(np.nanmax(y), 1))  # room for names
         best = changes.ranking[: min(_GENES_NAMED, int((up | down).sum()))]

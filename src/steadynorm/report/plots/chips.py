@@ -4,59 +4,57 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
-from steadynorm.core.types import Floats
+from steadynorm.report.checks.surfaces import FEWEST_CHIPS, Departures
 from steadynorm.report.plots.common import (
     array_panels,
     colours,
     needed,
     representatives,
     sample_names,
+    short_samples,
 )
+from steadynorm.report.sampling import describe_arrays
 from steadynorm.report.sheet import Points, Sheet, on_hover
-from steadynorm.report.short_names import shorten
-from steadynorm.report.style import FULL, MUTED, styled
+from steadynorm.report.style import FULL, MUTED, page_width, styled
 from steadynorm.result import Result
 
 MOST_CHIPS = 6
-_PIXELS = 128
 _SHADES = 15  # so few compress to a third of the size, in half the time
 _ARTEFACT = 0.6  # log2: where the scale of differences ends
 _RAW_CHIPS = ("raw chips", "Start from CEL files.")
 
 
-def read_surfaces(result: Result) -> dict[str, Floats]:
-    """Small images of a few chips, by name, for which their files are read again."""
-    study, surface = result.study, result.assay.surface
-    return {
-        study.samples[index]: _shrink(needed(surface(study, index), *_RAW_CHIPS))
-        for index in representatives(result, MOST_CHIPS)
-    }
-
-
 @styled
-def chip_images(result: Result, surfaces: dict[str, Floats] | None = None) -> Figure:
-    """A few chips' intensities and, below, how each differs from the median of those shown."""
-    shown = surfaces or read_surfaces(result)
-    images = np.stack(list(shown.values()))
-    rows = [("intensity", images, "gray", tuple(np.quantile(images, [0.01, 0.99])))]
-    if len(shown) > 2:
-        rows.append(("difference", _departures(images), "RdBu_r", (-_ARTEFACT, _ARTEFACT)))
+def chip_images(result: Result) -> Figure:
+    """A few chips' intensities and, beneath each, how it differs from the median of all chips."""
+    surfaces, shown = needed(result.data.surfaces, *_RAW_CHIPS), representatives(result, MOST_CHIPS)
+    pixels = describe_arrays(surfaces.images, shown, lambda image: image)
+    rows = [("intensity", pixels, "gray", tuple(np.quantile(pixels, [0.01, 0.99])))]
+    if len(result.design.samples) >= FEWEST_CHIPS:
+        rows.append(("difference", Departures(surfaces)(pixels), "RdBu_r", (-_ARTEFACT, _ARTEFACT)))
 
     # One set of axes for all, in units of a chip's width: axes are slow to make.
-    pitch, tall = 1.05, images.shape[1] / images.shape[2]
-    across, down = MOST_CHIPS * pitch + 0.15, len(rows) * (tall + 0.05) + 0.15
-    figure = Sheet(figsize=(FULL, FULL * down / across))
+    abreast = round(MOST_CHIPS * page_width() / FULL)
+    pitch, tall = 1.05, surfaces.shape[0] / surfaces.shape[1]
+    band = len(rows) * (tall + 0.05) + 0.15
+    across, down = abreast * pitch + 0.15, band * -(-len(shown) // abreast)
+    figure = Sheet(figsize=(page_width(), page_width() * down / across))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    for row, (name, pictures, colour_map, (low, high)) in enumerate(rows):
-        top = row * (tall + 0.05)
-        axes.text(-0.08, top + tall / 2, name, rotation=90, ha="center", va="center", color=MUTED)
-        shades = colormaps[colour_map].resampled(_SHADES)
-        for place, picture in enumerate(pictures):
-            extent = (place * pitch, place * pitch + 1, top + tall, top)
-            axes.imshow(picture, shades, vmin=low, vmax=high, extent=extent, interpolation="none")
-    for place, name in enumerate(shown):
-        axes.text(place * pitch, -0.04, shorten(name, 22), size=8.5)
+    for chip, label in enumerate(short_samples(result, shown, 20)):
+        left, start = chip % abreast * pitch, chip // abreast * band
+        axes.text(left, start - 0.04, label, size=8.5)
+        for row, (name, images, colour_map, (low, high)) in enumerate(rows):
+            top, shades = start + row * (tall + 0.05), colormaps[colour_map].resampled(_SHADES)
+            image, extent = (
+                images[:, chip].reshape(surfaces.shape),
+                (left, left + 1, top + tall, top),
+            )
+            axes.imshow(image, shades, vmin=low, vmax=high, extent=extent, interpolation="none")
+            if not left:
+                axes.text(
+                    -0.08, top + tall / 2, name, rotation=90, ha="center", va="center", c=MUTED
+                )
     axes.set(xlim=(-0.15, across - 0.15), ylim=(down - 0.15, -0.15), aspect="auto")
     return figure
 
@@ -81,21 +79,3 @@ def chip_measures(result: Result) -> Figure:
         axes.set(ylabel=label, ylim=(0, max(1.1 * values.max(), 1)))
         on_hover(Points(axes, places, values, sample_names(result)))
     return figure
-
-
-def _shrink(cells: Floats) -> Floats:
-    """Mean log2 intensity in squares of cells."""
-    side = -(-max(cells.shape) // _PIXELS)
-    side = min(side + side % 2, *cells.shape)  # even, or PM and MM rows would make stripes
-    rows, columns = (length // side for length in cells.shape)
-    logs = np.log2(np.fmax(cells[: rows * side, : columns * side], 1), dtype=np.float32)
-    return np.asarray(
-        logs.reshape(rows, side, -1).mean(axis=1).reshape(rows, -1, side).mean(axis=2)
-    )
-
-
-def _departures(images: Floats) -> Floats:
-    """Each image less the median image, once their brightness and contrast are matched."""
-    spreads = np.maximum(images.std(axis=(1, 2), keepdims=True), 1e-6)
-    matched = (images - images.mean(axis=(1, 2), keepdims=True)) * np.median(spreads) / spreads
-    return np.asarray(matched - np.median(matched, axis=0))

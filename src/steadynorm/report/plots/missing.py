@@ -14,7 +14,9 @@ from steadynorm.report.plots.common import (
     flagged,
     group_key,
     mark,
+    sample_names,
 )
+from steadynorm.report.sheet import Points, on_hover
 from steadynorm.report.style import PALETTE, key, panels, styled
 from steadynorm.result import Result
 
@@ -31,10 +33,12 @@ def missing_by_run(result: Result) -> Figure:
     percents = 100 * missing_shares(result)
     figure, (axes,), places = array_panels(result)
     count = len(places)
-    width = float(np.clip(460 / count, 0.5, 22))  # points
+    width = float(np.clip(50 * (figure.get_figwidth() - 0.85) / count, 0.5, 22))  # points
     shades = colours(result, np.arange(count))
     axes.vlines(places, 0, percents, shades, lw=width, rasterized=count > 200)
     axes.set(ylabel="% missing", ylim=(0, 1.15 * percents.max()))
+    bars = np.column_stack([np.zeros(count), percents])
+    on_hover(Points(axes, places[:, None], bars, sample_names(result)))
     if count > MOST_NAMED:
         mark(axes, result, flagged(result), places, percents)
     return figure

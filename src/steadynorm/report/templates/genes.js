@@ -8,7 +8,8 @@ function spreadsheetText(text) {
 }
 
 const ARROWS = { "-1": "▼ ", 0: "", 1: "▲ " }, WAYS = { "-1": "down", 0: "", 1: "up" };
-const foldText = (test, row) => ARROWS[test.call[row]] + signed(test.fold[row]);
+const BOUNDS = { "-1": "≤ ", 0: "", 1: "≥ " }, BOUND_WORDS = { "-1": "at most", 0: "", 1: "at least" };
+const foldText = (test, row) => ARROWS[test.call[row]] + BOUNDS[test.bound[row]] + signed(test.fold[row]);
 
 /** The table's columns. Each has `text` or `number`, of a gene's row and a contrast. */
 function geneColumns(study) {
@@ -23,6 +24,7 @@ function geneColumns(study) {
       title: "log2 fold change", file: "log2_fold_change", number: (row, test) => test.fold[row], kind: "fold",
       show: (_, row, test) => foldText(test, row),
     },
+    tests.some((test) => test.bound.some(Boolean)) && { file: "bound", text: (row, test) => BOUND_WORDS[test.bound[row]], unseen: true },
     { title: "Mean", file: "mean", number: (row) => study.mean[row], show: (mean) => fixed(mean), kind: tests.length ? "minor" : "" },
     tested && { title: "p-value", file: "p_value", number: (row, test) => test.logP[row], show: probability, saved: power, kind: "minor" },
     tested && { title: "FDR", file: "fdr", number: (row, test) => test.logFdr[row], show: probability, saved: power },
