@@ -186,6 +186,7 @@ class Result:
             "offset_se": _or_blank(data.stages[-1].fit.offset_errors, len(offsets)),
             **self.assay.sample_columns(data, offsets),
             **{name: cells for name, cells in further.items() if cells is not None},
+            **({"sheet_id": self.study.sheet_ids} if self.study.sheet_ids else {}),
         }
         return _table(columns, {})
 
@@ -232,7 +233,7 @@ def differential(
     test: "moderated" (Smyth 2004), "student" or "welch". The default is the moderated test, or
         the one that `run` was given.
     trend: whether the moderated test's prior variance follows the genes' level. By default it
-        does for raw chips, for counts, and for linear values that reach zero.
+        does for raw chips, for qPCR, and for linear values that reach zero.
     min_fold: test for a change of more than this factor, such as 1.5 (McCarthy and Smyth 2009).
     sample_weights: whether noisy samples count for less (Ritchie et al. 2006). By default they do
         in the moderated test, where the checks find an outlier.

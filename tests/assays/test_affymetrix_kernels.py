@@ -9,6 +9,7 @@ from steadynorm import FitError
 from steadynorm.assays.affymetrix import mas5, mbei, rma
 from steadynorm.assays.affymetrix.mas5 import carry_mismatches
 from steadynorm.assays.affymetrix.probe_sets import ProbeSets, median
+from steadynorm.stats import normexp
 from tests.support.chip_files import make_images, make_layout
 
 set_sizes = st.lists(st.integers(1, 40), min_size=1, max_size=12)
@@ -58,7 +59,7 @@ def test_mbei_leaves_out_a_bad_probe_and_a_speck_of_dust():
 def test_the_table_of_the_normal_mean_holds_far_into_both_tails():
     z = np.r_[np.linspace(-60, 60, 20_001), np.nan]
     expected = z + np.sqrt(2 / np.pi) / special.erfcx(-z / np.sqrt(2))
-    assert_allclose(rma._positive_mean(z), expected, rtol=1e-9)
+    assert_allclose(normexp._positive_mean(z), expected, rtol=1e-9)
 
 
 def test_rma_background_ignores_gaps():

@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import steadynorm as sn
-from tests.support.read_counts import ORACLES, changes, oracle, simulate, verdicts
+from tests.support.command import invoke
+from tests.support.read_counts import ORACLES, changes, oracle, simulate, verdicts, write_sheet
 
 SHEET = pd.read_csv(ORACLES / "sheet.tsv", sep="\t", index_col=0)
 
@@ -97,6 +98,74 @@ def test_one_shallow_library_costs_no_more_than_leaving_it_out():
     assert {verdicts(left_out)[name].status for name in ("depth", "depth_by_group")} == {"pass"}
 
 
+def as_tpm(counts):
+    rates = counts / np.exp(np.random.default_rng(2).normal(0, 0.7, (len(counts), 1)))
+    return (rates / rates.sum() * 1e6).round(3)
+
+
+def test_tpm_of_unequal_depth_invents_nothing():
+    counts, groups = simulate([0.5] * 14 + [0.07] * 14)
+    result = sn.normalize(as_tpm(counts), groups=groups)
+    assert len(result.values) == len(counts)
+    assert (changes(result).fdr < 0.05).sum() <= 1
+    reads = result.arrays["estimated_reads"].to_numpy()
+    assert reads[:14].mean() / reads[14:].mean() == pytest.approx(0.5 / 0.07, rel=0.25)
+
+
+def test_tpm_finds_most_of_what_its_counts_find(tmp_path):
+    change = np.resize([1.5, -1.5] + [0] * 18, 3000)
+    change[2] = -30
+    counts, groups = simulate([1] * 5 + [0.2] * 5, change)
+    counts.iloc[2, :5] = [900, 1100, 1000, 950, 1050]
+    result = sn.normalize(as_tpm(counts), groups=groups)
+    ours, best = changes(result), changes(sn.normalize(counts, groups=groups))
+    called, changed = ours.fdr < 0.05, change != 0
+    assert (called & changed).sum() > 0.9 * (best.fdr < 0.05)[
+        changed[counts.index.isin(best.index)]
+    ].sum()
+    assert (called & ~changed).sum() < 0.1 * called.sum()
+    assert called["g2"]
+    assert (ours.log2_fold_change / change)[called & changed].median() == pytest.approx(1, abs=0.05)
+
+
+def test_a_model_of_tpm_places_samples_as_the_study_did(tmp_path):
+    tpm = as_tpm(simulate([1, 1, 0.2, 0.2, 0.5, 0.5])[0])
+    result = sn.normalize(tpm, method="median")
+    result.model.save(tmp_path / "model.npz")
+    placed = sn.load_model(tmp_path / "model.npz").place(tpm[["s3"]].iloc[::-1]).values
+    assert_allclose(placed, result.values[["s3"]], atol=1e-9)
+
+
+def test_the_report_speaks_of_samples_and_of_tmm(tmp_path):
+    counts, groups = simulate([1] * 6, np.where(np.arange(1500) < 450, 1.5, 0), genes=1500)
+    counts.rename(columns="{}.bam".format).to_csv(tmp_path / "counts.tsv", sep="\t")
+    sheet, out = write_sheet(tmp_path, counts.columns[::-1], groups[::-1]), tmp_path / "out"
+    printed = invoke(
+        "run", tmp_path / "counts.tsv", "--samples", sheet, "--group", "group", "-o", out
+    )
+    page = (out / "report.html").read_text()
+    text = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", page)
+    text = text.replace("simultaneous array normalization", "")  # in a paper's title
+    assert "TMM" in text.upper()
+    assert not re.findall(r"(?i).{0,40}(?:\barrays?\b(?!\.tsv)|hybridi[sz]).{0,20}", text + printed)
+    arrays = pd.read_csv(out / "arrays.tsv", sep="\t")
+    assert list(arrays["sample"]) == [f"{name}.bam" for name in arrays.sheet_id]
+    assert list(arrays.sheet_id) == list(counts.columns)
+
+
+@pytest.mark.parametrize("method", ["steady", "tmm", "median-ratio"])
+def test_counts_with_gaps_are_still_counts(method):
+    counts, groups = simulate([1, 2, 0.5, 1, 0.4, 1], np.resize([2, -2] + [0] * 18, 3000))
+    gaps = np.random.default_rng(1).random(counts.shape) < 0.08
+    whole, holed = (
+        sn.normalize(table, groups=groups, method=method) for table in (counts, counts.mask(gaps))
+    )
+    assert holed.scale == "counts"
+    assert_allclose(holed.arrays["size_factor"], whole.arrays["size_factor"], rtol=0.03)
+    assert len(holed.values) > 0.97 * len(whole.values)
+    assert (changes(holed).fdr < 0.05).sum() > 0.8 * (changes(whole).fdr < 0.05).sum()
+
+
 def test_real_counts_show_the_sex_genes_and_nothing_among_women(shared_data):
     folder = shared_data / "counts/pickrell"
     study = sn.read(folder / "counts.tsv.gz", samples=folder / "samples.tsv")
@@ -107,3 +176,14 @@ def test_real_counts_show_the_sex_genes_and_nothing_among_women(shared_data):
     women = study.values[:, np.array(study.sheet["group"]) == "female"][:, :20]
     split = sn.normalize(women, groups=["a", "b"] * 10, method="tmm")
     assert not (changes(split).fdr < 0.05).any()
+
+
+def test_by_gene_keeps_each_rows_own_weights_and_model(tmp_path):
+    tpm = as_tpm(simulate([1, 1, 1, 0.2, 0.2, 0.2])[0])
+    tpm.assign(symbol=[f"S{row // 2}" for row in range(len(tpm))]).to_csv(tmp_path / "tpm.csv")
+    study = sn.read(tmp_path / "tpm.csv")
+    result = sn.normalize(study, groups=list("aaabbb"), method="none", by_gene=True)
+    found = changes(result)
+    assert len(found) == 1500
+    assert result.genes["mean"].to_numpy()[found.p_value.isna()].max() < 6
+    assert_allclose(result.model.place(study).values, result.values)

@@ -79,7 +79,7 @@ def test_stray_reads_among_zeros_are_not_changes_in_rpkm():
     assert (table["fdr"] < 0.05).arg_true().to_list() == [0]
     absent = table["log2_fold_change"].filter(counts.sum(axis=1) == 0)
     assert len(absent) > 100
-    np.testing.assert_allclose(absent, 0, atol=1e-9)
+    assert absent.is_null().all()
 
 
 def test_a_gene_that_is_switched_on_keeps_its_whole_fold_change():

@@ -64,11 +64,13 @@ def test_logged_and_linear_columns_together_are_refused():
         automatic(np.hstack([2 ** LOGS[:, :4], LOGS[:, 4:]]))
 
 
-def test_values_without_a_logarithm_take_the_smallest_positive_and_are_counted():
+def test_values_without_a_logarithm_take_the_noise_as_floor_and_are_counted():
     values = with_cell(2**LOGS - 30, 0)
-    result, below = automatic(values), values <= 0
-    np.testing.assert_allclose(2**result.values, np.where(below, values[~below].min(), values))
-    assert mentions(result, f"zero or negative ({below.sum()},")
+    result = automatic(values)
+    floor = 2 ** result.values.min() * (1 - 1e-12)
+    assert floor == pytest.approx(-np.median(values[values < 0]), rel=0.15)
+    np.testing.assert_allclose(2**result.values, np.maximum(values, floor))
+    assert mentions(result, f"under that floor ({(values < floor).sum():,},")
 
 
 @pytest.mark.parametrize("intensities", [LOGS + 15, 2 ** (LOGS + 15)])

@@ -1,18 +1,21 @@
 """Read counts: one size factor per sample, and precision weights from the mean-variance trend."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steadynorm.assays.assay import Request, RunMethod
+from steadynorm.assays.assay import Placer, Recipe, Request, RunMethod
 from steadynorm.assays.intensities import Intensities, LogTable, log2_matrix, weakest
 from steadynorm.assays.scale import describe_conversion
 from steadynorm.core.design import Design
+from steadynorm.core.errors import InputError
+from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import Words, counted
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.study import Study
 from steadynorm.core.types import Bools, Floats
+from steadynorm.engine.engine import Engine
 from steadynorm.io.spelling import counts_leftover_reads
 from steadynorm.stats.size_factors import FEWEST_GENES
 from steadynorm.stats.voom import precision_weights
@@ -32,14 +35,36 @@ class Counts(Intensities):
         return request.conversion.scale == "counts"
 
     def prepare(self, request: Request) -> LogTable:
-        genes = np.array([not counts_leftover_reads(name) for name in request.study.ids])
-        return log_counts(request, genes)
+        study = request.survey.study
+        table = log_counts(
+            request, np.array([not counts_leftover_reads(name) for name in study.ids])
+        )
+        if not study.format.startswith(("Salmon", "kallisto")):
+            return table
+        note = "The rows are transcripts. To test genes, give each one's gene with --probe-map."
+        return replace(table, notes=[*table.notes, note])
 
     def normalize(self, request: Request, run_method: RunMethod) -> Normalized:
         data, design = super().normalize(request, run_method), request.design
         one_read = 1e6 / (data.array_facts["kept_reads"] + 1)
         weights = precision_weights(data.matrix, data.before, design.matrix, one_read)
         return replace(data, weights=weights)
+
+    def freeze(self, study: Study, data: Normalized) -> Recipe:
+        recipe = super().freeze(study, data)
+        return replace(recipe, facts={**recipe.facts, "strand": _strand(study)})
+
+    def place(
+        self, recipe: Recipe, placers: Sequence[Placer], study: Study, scale: str, engine: Engine
+    ) -> tuple[Matrix, bool, list[str]]:
+        facts = dict(recipe.facts)
+        if (own := facts.pop("strand", None)) and (new := _strand(study)) and own != new:
+            raise InputError(
+                f"The study's counts were STAR's on {own}, but the new reads lie on {new}.",
+                f"If the libraries are of one kind, give a table of their counts on {own}.",
+                study.sources[0],
+            )
+        return super().place(replace(recipe, facts=facts), placers, study, scale, engine)
 
     def preparation(self, study: Study, data: Normalized) -> list[str]:
         kept = counted(len(data.ids), self.words.gene)
@@ -63,6 +88,10 @@ class Counts(Intensities):
             "norm_factor": np.exp2(composition - composition.mean()),
             **facts,
         }
+
+
+def _strand(study: Study) -> str | None:
+    return study.sheet.get("STAR column", [None])[0]
 
 
 def log_counts(request: Request, genes: Bools, background: float = 0) -> LogTable:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,7 @@ class LogTable:
     unreliable: Bools | None = None  # rows that must not anchor others
     rows: Ints | None = None  # the study's rows that were kept; None for all
     array_facts: Mapping[str, Floats] = field(default_factory=dict)
+    frozen: Mapping[str, Any] = field(default_factory=dict)  # for new samples' conversion
 
 
 class Intensities(Assay):
@@ -44,7 +46,7 @@ class Intensities(Assay):
         survey, conversion, design = request.survey, request.conversion, request.design
         values, unreliable = survey.study.values, None
         if conversion.floored:
-            unreliable = weakest(_least_share(values > 0, design), 0.9)
+            unreliable = weakest(_least_share(values > conversion.noise, design), 0.9)
         elif conversion.zeros_are_gaps or survey.has_gaps:
             seen = np.abs(values) > 0 if conversion.zeros_are_gaps else ~np.isnan(values)
             unreliable = often_missing(seen, design)
@@ -93,6 +95,7 @@ class Intensities(Assay):
             one_row_each=genes is not None,
             controls=controls,
             array_facts=table.array_facts,
+            frozen=table.frozen,
             notes=table.notes,
         )
 
@@ -131,7 +134,7 @@ class Intensities(Assay):
         if conversion.floored:
             return [
                 f"Values were log2-transformed, after {counted(conversion.floored, 'value')} "
-                f"at or below zero had been set to {conversion.floor:.3g}."
+                f"within the noise had been raised to its level, {conversion.floor:.3g}."
             ]
         if conversion.scale in ("log10", "ln"):
             return [f"Values were converted from {conversion.scale} to log2."]

@@ -30,6 +30,7 @@ def freeze_table(study: Study, data: Normalized) -> Recipe:
         "ids": list(study.ids),
         "scale": conversion.scale,
         "floor": float(conversion.floor),
+        "noise": float(conversion.noise),
         "zeros_are_gaps": bool(conversion.zeros_are_gaps),
         "peak": conversion.peak,
     }
@@ -66,7 +67,7 @@ def place_table(
 def _checked_scale(conversion: Conversion, survey: Survey, stated: str) -> str:
     """The new table's scale. Each array is judged by itself, so no batch changes the answer."""
     own, peak = conversion.scale, conversion.peak
-    choices = ["counts"] if own == "counts" else [*LOG2_PER_UNIT, "linear"]
+    choices = [own] if own in ("counts", "ct") else [*LOG2_PER_UNIT, "linear"]
     if stated == "auto":
         if own in LOG2_PER_UNIT:
             other, odd = "linear", survey.highs > max(HIGHEST_LOG, 2 * peak)

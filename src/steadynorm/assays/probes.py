@@ -80,15 +80,19 @@ class Probes(Intensities):
         return place_table(recipe, lambda rows: place(rows[order]), study, scale, engine, genes)
 
     def annotation(self, study: Study, data: Normalized) -> Columns:
-        """What differs between a gene's probes says nothing about the gene."""
         if data.one_row_each:
             return super().annotation(study, data)
-        genes, shared = study.genes or (), {}
-        for name, cells in study.annotation.items():
-            cell_of = dict(zip(genes, cells, strict=True))
-            if [cell_of[gene] for gene in genes] == list(cells):
-                shared[name] = [cell_of[gene] for gene in data.ids]
-        return shared
+        return shared_annotation(study, data.ids)
+
+
+def shared_annotation(study: Study, ids: Sequence[str]) -> Columns:
+    """For the genes `ids`. What differs between a gene's rows says nothing about the gene."""
+    genes, shared = study.genes or (), {}
+    for name, cells in study.annotation.items():
+        cell_of = dict(zip(genes, cells, strict=True))
+        if [cell_of[gene] for gene in genes] == list(cells):
+            shared[name] = [cell_of[gene] for gene in ids]
+    return shared
 
 
 def normalize_probes(

@@ -7,10 +7,15 @@ from steadynorm.core.errors import InputError
 
 # Asked in this order. "intensities" takes any table, so those after it are only ever named.
 ASSAYS = {
+    "transcripts": "transcripts",
+    "nanostring": "nanostring",
     "counts": "counts",
+    "qpcr": "qpcr",
+    "beads": "beads",
     "proteins": "proteins",
     "peptides": "peptides",
     "probes": "probes",
+    "abundances": "abundances",
     "intensities": "intensities",
     "affymetrix": "affymetrix.chips",
 }

@@ -13,6 +13,7 @@ from steadynorm.core.names import listing
 from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Bools, Floats, Scale
+from steadynorm.stats.noise_floor import noise_floor
 
 S = TypeVar("S", bound=Study)
 _SAMPLE_VALUES = 30_000
@@ -130,6 +131,9 @@ def plan_conversion(survey: Survey, scale: str, zeros: str) -> Conversion:
     gaps = zeros == "gaps" or (zeros == "auto" and chosen != "counts" and _zeros_are_gaps(survey))
     peak = float(np.median(survey.highs))
     conversion = Conversion(scale=chosen, reason=reason, zeros_are_gaps=gaps, peak=peak)
+    if chosen == "ct":  # 0 stands for no amplification, but differences of cycles pass through it
+        unamplified = zeros == "auto" and survey.lows.min() == 0 and peak > signs.EARLY_CYCLE
+        return replace(conversion, zeros_are_gaps=gaps or bool(unamplified))
     if chosen in LOG2_PER_UNIT:
         return conversion
     values = survey.study.values
@@ -142,8 +146,11 @@ def plan_conversion(survey: Survey, scale: str, zeros: str) -> Conversion:
                 survey.first_cell(values < 0),
             )
         return conversion
-    floored = 0 if survey.lows.min() > 0 else np.count_nonzero(values < 0 if gaps else values <= 0)
-    return replace(conversion, floor=survey.least_positive, floored=int(floored))
+    if survey.lows.min() > 0 or (gaps and survey.lows.min() == 0):
+        return replace(conversion, floor=survey.least_positive)
+    measured = values[values != 0] if gaps else values
+    floor = noise_floor(measured)
+    return replace(conversion, floor=floor, noise=floor, floored=int((measured < floor).sum()))
 
 
 def describe_conversion(survey: Survey, conversion: Conversion) -> list[str]:
@@ -163,9 +170,9 @@ def describe_conversion(survey: Survey, conversion: Conversion) -> list[str]:
         )
     if conversion.floored:
         notes.append(
-            f"Values that are zero or negative ({conversion.floored:,}, or "
-            f"{conversion.floored / values.size:.1%}) have no logarithm, and were raised to the "
-            f"table's smallest positive value, {conversion.floor:.4g}."
+            f"Some values are zero or negative, and have no logarithm. They put the noise at "
+            f"{conversion.floor:.4g}, and all values under that floor ({conversion.floored:,}, or "
+            f"{conversion.floored / values.size:.1%}) were raised to it."
         )
     return notes
 
@@ -217,9 +224,19 @@ def _recognise(survey: Survey) -> tuple[Scale, str]:
     def unclear(why: str) -> InputError:
         return survey.error(
             f"The scale of the values is unclear: {extent}, {why}.",
-            "Say which it is with --scale log2, log10, ln, linear or counts.",
+            "Say which it is with --scale log2, log10, ln, linear, counts or ct.",
         )
 
+    named = signs.named_cycles(survey.study.samples)
+    if named == "ct" and signs.in_range_of_cycles(survey.sample):
+        return "ct", "their columns are named so"
+    if (named == "delta" and high <= HIGHEST_LOG) or signs.like_cycles(
+        survey.study.ids, survey.sample
+    ):
+        raise survey.error(
+            f"The values may be qPCR's cycles, where a higher number is less RNA: {extent}.",
+            "If so, give --scale ct; if a higher number is more, give --scale log2.",
+        )
     if _are_whole(survey):
         if high <= HIGHEST_LOG:
             raise unclear("and are whole numbers, which could be small counts or rounded logs")

@@ -19,6 +19,11 @@ _LN_SCANNER, _LN_MILLION, _LN_SPECTROMETER = math.log(2**16), math.log(1e6), mat
 _HIGH_MEDIAN = 12.5
 _HIGHEST_LN_MEDIAN = 7  # an intensity of 1,100, which most genes of an array stay under
 _USUAL_RATIO = 0.3  # most log ratios are smaller, and have no range to tell their base by
+_CYCLE = re.compile(
+    r"(?i)(?<![a-z\d])(?P<delta>(?:d|\u0394|\u2206|delta.?){1,2})?c(?:[tq\u0442]|rt)(?![a-z\d])"
+)
+EARLY_CYCLE = 15  # few targets but ribosomal RNA amplify before it
+_LARGEST_PLATE = 1536
 
 
 def are_z_scores(values: Floats, tolerance: float) -> bool:
@@ -96,6 +101,29 @@ def has_another_base(values: Floats, highs: Floats, own: str, peak: float) -> bo
         return False
     return bool(
         highs.max() < SAME_BASE * peak or (own != "log2" and highs.min() > peak / SAME_BASE)
+    )
+
+
+def named_cycles(samples: Sequence[str]) -> str | None:
+    """ "ct" if every column is named for a threshold cycle, "delta" if for a difference of them."""
+    found = [_CYCLE.search(name) for name in samples]
+    if not all(found):
+        return None
+    return "delta" if any(each and each["delta"] for each in found) else "ct"
+
+
+def in_range_of_cycles(values: Floats) -> bool:
+    """Apart from the 0 and 999 that some software writes for no amplification."""
+    cycles = values[np.isfinite(values) & (values != 0) & (values != 999)]
+    return bool(
+        len(cycles) and cycles.min() > 0 and cycles.max() <= 50 and np.median(cycles) > EARLY_CYCLE
+    )
+
+
+def like_cycles(ids: Sequence[str], values: Floats) -> bool:
+    """Few rows, about where cycles lie. The log2 intensities of a few proteins do too."""
+    return (
+        len(ids) <= _LARGEST_PLATE and in_range_of_cycles(values) and not _mostly(_PROTEIN_ID, ids)
     )
 
 

@@ -86,7 +86,7 @@ Expect = Annotated[
     option("--expect", None, "Which way most changes go, where the data cannot say."),
 ]
 Scale = Annotated[
-    Literal["auto", "log2", "log10", "ln", "linear", "counts"],
+    Literal["auto", "log2", "log10", "ln", "linear", "counts", "ct"],
     option("--scale", None, "The input's scale."),
 ]
 Assay = Annotated[
@@ -153,7 +153,7 @@ GeneSets = Annotated[
 ]
 ModelFile = Annotated[Path, argument("MODEL", "The model.npz of a finished run, or its folder.")]
 NewScale = Annotated[
-    Literal["auto", "log2", "log10", "ln", "linear", "counts"],
+    Literal["auto", "log2", "log10", "ln", "linear", "counts", "ct"],
     option("--scale", None, "The new arrays' scale. Default: that of the study's input."),
 ]
 Methods = Annotated[

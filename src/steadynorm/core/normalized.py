@@ -13,6 +13,7 @@ from steadynorm.core.types import Bools, Floats, Ints, Scale
 
 # With half a read added, the expected logarithm of a count hardly depends on sequencing depth.
 PRIOR_COUNT = 0.5
+LAST_CYCLE = 40  # instruments write this, or more, for a reaction that did not amplify
 LOG2_PER_UNIT: Mapping[str, float] = {"log2": 1.0, "log10": math.log2(10), "ln": math.log2(math.e)}
 
 
@@ -22,7 +23,8 @@ class Conversion:
 
     scale: Scale
     reason: str  # completes "The values are linear, because ..."
-    floor: float = 0.0  # linear: what a value at or below zero becomes
+    floor: float = 0.0  # linear: what a value at or below `noise` becomes
+    noise: float = 0.0  # linear: values up to this cannot be told from zero
     zeros_are_gaps: bool = False
     floored: int = 0  # how many of the study's values were raised to the floor
     peak: float = np.nan  # the typical array's largest value, before conversion
@@ -33,10 +35,12 @@ class Conversion:
             values = np.where(values == 0, np.nan, values)
         if self.scale in LOG2_PER_UNIT:
             return values if self.scale == "log2" else values * LOG2_PER_UNIT[self.scale]
+        if self.scale == "ct":
+            return np.where(values < LAST_CYCLE, -values, np.nan)
         if self.scale == "counts":
             millions: Floats = (np.nansum(values, axis=0) + 1) / 1e6
             return np.log2((values + PRIOR_COUNT) / millions)
-        below = values <= 0
+        below = values <= self.noise
         return np.log2(np.where(below, self.floor, values) if below.any() else values)
 
 

@@ -24,6 +24,7 @@ class Study:
     assay: str | None = None  # a name from `assays.registry`, where the reader knows it
     genes: Sequence[str] | None = None  # each id's gene, where ids are probes or replicate spots
     sheet: Columns = field(default_factory=dict)  # one entry per sample, in their order
+    sheet_ids: Sequence[str | None] = ()  # each sample as the user's sheet spells it
     sheet_order: Sequence[int] = ()  # the samples, in the order of the sheet's rows
     annotation: Columns = field(default_factory=dict)  # one entry per id
     controls: Bools | None = None  # ids that the format flags as controls; not anchors unless asked
@@ -35,7 +36,9 @@ class Study:
     def take(self, samples: Sequence[int]) -> Self:
         """The study of these samples, which may repeat."""
         sheet = {name: [cells[at] for at in samples] for name, cells in self.sheet.items()}
-        return replace(self, samples=[self.samples[at] for at in samples], sheet=sheet)
+        names = [self.samples[at] for at in samples]
+        ids = self.sheet_ids and [self.sheet_ids[at] for at in samples]
+        return replace(self, samples=names, sheet=sheet, sheet_ids=ids)
 
     def held(self, build: Callable[[int, Sequence[Reader]], Matrix]) -> Self:
         """The study for repeated use: what it would read again goes into a matrix from `build`."""

@@ -9,5 +9,5 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
-Scale = Literal["log2", "log10", "ln", "linear", "counts"]
+Scale = Literal["log2", "log10", "ln", "linear", "counts", "ct"]
 Expectation = Literal["up", "down"]

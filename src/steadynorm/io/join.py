@@ -15,10 +15,12 @@ from steadynorm.io.gene_ids import respelling_notes, respellings
 from steadynorm.io.size_limits import check_shape
 from steadynorm.io.spelling import file_stem, repeats
 from steadynorm.io.tabular.grid import Cells
+from steadynorm.io.tool_folders import FIXED_STEMS, telling_folders
 
 
 def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     """The samples of all parts, side by side. A row that a part lacks is a gap there."""
+    parts = _named_by_folders(parts)
     first, samples = parts[0], _sample_names(parts)
     if len(parts) == 1:
         return replace(first, samples=samples)
@@ -81,18 +83,36 @@ def sharing_rows(part: TableStudy, first: TableStudy) -> TableStudy:
     return replace(part, ids=first.ids, annotation=first.annotation, genes=first.genes)
 
 
+def _named_by_folders(parts: Sequence[TableStudy]) -> Sequence[TableStudy]:
+    """featureCounts heads each column with the path of a BAM file, and those may share a name."""
+    paths = [name for part in parts for name in part.samples]
+    if not all(path.lower().endswith((".bam", ".sam", ".cram")) for path in paths):
+        return parts
+    if not repeats(map(file_stem, paths)) or not (folders := telling_folders(paths)):
+        return parts
+    names = iter(folders)
+    return [
+        replace(
+            p, samples=list(islice(names, len(p.samples))), sheet={**p.sheet, "path": p.samples}
+        )
+        for p in parts
+    ]
+
+
 def _sample_names(parts: Sequence[TableStudy]) -> list[str]:
     """A file's one column is named by the file or its folder, unless it has a name of its own."""
     counts = Counter(name for part in parts for name in part.samples)
     stems = Counter(file_stem(part.sources[0].name) for part in parts)
+    paths = [part.sources[0].absolute() for part in parts]
+    folders = telling_folders([str(path) for path in paths]) or [p.parent.name for p in paths]
     names: list[str] = []
-    for part in parts:
-        path, (name, *more) = part.sources[0], part.samples
+    for part, path, folder in zip(parts, paths, folders, strict=True):
+        name, *more = part.samples
         if more or (name and counts[name] == 1):
             names += part.samples
         else:
             stem = file_stem(path.name)
-            names.append(stem if stems[stem] == 1 else path.absolute().parent.name)
+            names.append(stem if stems[stem] == 1 and stem not in FIXED_STEMS else folder)
     if twice := repeats(names):
         files = [part.sources[0] for part in parts if twice[0] in part.samples]
         raise InputError(

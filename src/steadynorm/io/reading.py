@@ -1,7 +1,7 @@
 """From the user's files to a study."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -16,15 +16,15 @@ from steadynorm.core.study import Layout, Study, TableStudy
 from steadynorm.io.affymetrix.cel import holds_cels
 from steadynorm.io.annotation import read_annotation, read_probe_map, with_symbol
 from steadynorm.io.formats.format import Hints
-from steadynorm.io.formats.known_formats import read_source
+from steadynorm.io.formats.known_formats import read_sources
 from steadynorm.io.gene_ids import id_notes
-from steadynorm.io.join import join_studies, sharing_rows
+from steadynorm.io.join import join_studies
 from steadynorm.io.sheet import SheetFor, open_sheet
 from steadynorm.io.sheet_join import join_sheet
 from steadynorm.io.spelling import ColumnPattern, Exclusions, find_column
 from steadynorm.io.stored_file import data_files
 from steadynorm.io.tabular.grid_study import keep_rows
-from steadynorm.io.tabular.source import unpack
+from steadynorm.io.tabular.source import Source, unpack
 
 AnyPath = str | PathLike[str]
 S = TypeVar("S", bound=Study)
@@ -93,14 +93,15 @@ def _read_tables(
     files, notes = data_files(paths, helpers)
     if len(files) > 1 and not (files := [file for file in files if not hints.excluded(file.name)]):
         raise _nothing_left()
-    parts: list[TableStudy] = []
-    with stage("Reading"):
+
+    def sources() -> Iterator[Source]:
         for done, file in enumerate(files):
             advance(done, len(files))
             path = file.path / file.member if file.member else file.path
-            part = read_source(unpack(path, file.content())[0], hints)
-            parts.append(sharing_rows(part, parts[0]) if parts else part)
-    study = _unlike_spots_apart(join_studies(parts))
+            yield unpack(path, file.content())[0]
+
+    with stage("Reading"):
+        study = _unlike_spots_apart(join_studies(read_sources(sources(), hints)))
     return replace(
         study,
         annotation=with_symbol(study.annotation),
@@ -135,7 +136,9 @@ def choose_samples(
         pairs = {study.pair_column: arrays} if study.pair_column else {}
         columns = {**study.sheet, **joined.columns, **pairs}
         study, rows = (
-            replace(study, sheet=columns, notes=[*study.notes, *joined.notes]),
+            replace(
+                study, sheet=columns, sheet_ids=joined.ids, notes=[*study.notes, *joined.notes]
+            ),
             joined.rows,
         )
         dropped = [

@@ -129,7 +129,7 @@ def _in_order(study: Study, sheet: Sheet) -> list[int | None]:
 
 def _aliases(study: Study) -> Iterator[Sequence[str]]:
     yield study.samples
-    for column in ("file", "title"):
+    for column in ("file", "title", "path", "ID"):
         if column in study.sheet:
             yield [cell or "" for cell in study.sheet[column]]
 

@@ -19,6 +19,7 @@ MISSING_WORDS = frozenset(
 )
 _ENDINGS = re.compile(
     r"(?:[._]?(?:ReadsPerGene|Aligned(?:\.sortedByCoord)?)\.out|_GeneView|\.genes\.results"
+    r"|\.isoforms\.results|\.rna_seq\.\w*star_gene_counts|\.rcc"
     r"|\.(?:gz|cel|txt|tsv|csv|tab|gpr|soft|xlsx?|parquet|bam|sam|sf|counts?|htseq|sorted)"
     r"|\.(?:raw|mzml|mzxml|htrms|wiff2?)|(?<=\d)\.d)$",
     re.IGNORECASE,

@@ -13,6 +13,7 @@ from isal import igzip, isal_zlib
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.io.size_limits import check_expansion, check_size
+from steadynorm.io.tool_folders import nested_outputs, refuse_several_tools, tool_of
 
 _GZIP_WINDOW = 31
 _GZIP_HEADER_BYTES = 2**12
@@ -165,6 +166,15 @@ _COMPANION = re.compile(
 )
 
 
+def _tool_outputs(path: Path, inside: Sequence[StoredFile]) -> list[StoredFile]:
+    """The files that a tool names as its counts, among its logs, indices and alignments."""
+    outputs = [file for file in inside if tool_of(file.name)]
+    if not outputs and path.is_dir():
+        outputs = [StoredFile(found) for found in nested_outputs(path)]
+    refuse_several_tools((file.name for file in outputs), path)
+    return outputs
+
+
 def data_files(
     paths: Sequence[Path], others: Collection[Path]
 ) -> tuple[list[StoredFile], list[str]]:
@@ -181,10 +191,14 @@ def data_files(
             continue
         inside = folder_files(path) if path.is_dir() else tar_members(path)
         inside = [file for file in inside if file.path.resolve() not in resolved]
+        if outputs := _tool_outputs(path, inside):
+            passed += [file.name for file in inside if not (file.member or tool_of(file.name))]
+            files += outputs
+            continue
         passed += [file.name for file in inside if _COMPANION.fullmatch(file.name)]
         if not (kept := [file for file in inside if not _COMPANION.fullmatch(file.name)]):
             raise InputError("It holds no file of data.", "Give the files themselves.", path)
         files += kept
-    return files, [f"These files are not data, and were passed over: {listing(passed)}."] * bool(
-        passed
-    )
+    return files, [
+        f"These files are not data, and were passed over: {listing(dict.fromkeys(passed))}."
+    ] * bool(passed)

@@ -3,18 +3,14 @@
 The background is normal noise under an exponential signal. The summary is Tukey's median polish.
 """
 
-import math
-from functools import cache
-
 import numpy as np
 
 from steadynorm.assays.affymetrix.probe_sets import median
 from steadynorm.core.errors import FitError
 from steadynorm.core.types import Floats
+from steadynorm.stats.normexp import Background
 
 _POINTS = 16_384
-_LOWEST, _HIGHEST = -30, 9  # in noise deviations; above them, phi / Phi is below rounding
-_KNOTS = 128  # per deviation
 MAX_SWEEPS = 10
 TOLERANCE = 0.01  # on the relative change in the sum of absolute residuals
 
@@ -33,34 +29,7 @@ def correct(pm: Floats) -> Floats:
     if mean_signal <= 0:
         raise _too_flat()
 
-    return np.asarray(sigma * _positive_mean((pm - (mu + sigma**2 / mean_signal)) / sigma))
-
-
-def _positive_mean(z: Floats) -> Floats:
-    """z + phi(z) / Phi(z), to 1e-11. A table is quicker than scipy.special, and needs no import."""
-    positions = (np.fmin(np.fmax(z, _LOWEST), _HIGHEST) - _LOWEST) * _KNOTS
-    pieces = positions.astype(np.intp)
-    positions -= pieces
-    highest, *others = _cubics()
-    means: Floats = highest.take(pieces)
-    for coefficients in others:
-        means *= positions
-        means += coefficients.take(pieces)
-    means += z
-    far = z[z < _LOWEST]
-    means[z < _LOWEST] = -np.polyval([706, -74, 10, -2, 1], far**-2) / far
-    return means
-
-
-@cache
-def _cubics() -> tuple[Floats, ...]:
-    """Hermite's cubic for phi / Phi after each knot, highest power first."""
-    z = _LOWEST + np.arange((_HIGHEST - _LOWEST) * _KNOTS + 2) / _KNOTS
-    tails = np.array([math.erfc(-knot / math.sqrt(2)) for knot in z.tolist()])
-    ratio = np.sqrt(2 / np.pi) * np.exp(-(z**2) / 2) / tails
-    slope = -ratio * (z + ratio) / _KNOTS
-    rise, left, right = np.diff(ratio), slope[:-1], slope[1:]
-    return left + right - 2 * rise, 3 * rise - 2 * left - right, left, ratio[:-1]
+    return Background(mu, sigma, mean_signal).signals(pm)
 
 
 def _mode(ordered: Floats) -> float:

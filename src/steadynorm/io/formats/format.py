@@ -1,6 +1,6 @@
 """What a reader of expression data is given, and what it offers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from steadynorm.core.study import TableStudy
@@ -23,3 +23,5 @@ class Hints:
 class Format:
     recognises: Callable[[Source], object]  # true for its files, by their content
     read: Callable[[Source, Hints], TableStudy]
+    # Settles what depends on all of a study's files of this format, before they are joined.
+    settle: Callable[[Sequence[TableStudy]], Sequence[TableStudy]] | None = None

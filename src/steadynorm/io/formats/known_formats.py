@@ -1,5 +1,6 @@
 """The formats of expression data, in the order in which they are tried."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from steadynorm.core.errors import InputError
@@ -15,13 +16,16 @@ from steadynorm.io.formats import (
     h5ad,
     long_reports,
     maxquant,
+    nanostring,
     perseus,
     proteome_discoverer,
+    qpcr,
     read_counts,
     spectronaut,
     table,
 )
-from steadynorm.io.formats.format import Hints
+from steadynorm.io.formats.format import Format, Hints
+from steadynorm.io.join import sharing_rows
 from steadynorm.io.tabular.source import Source
 
 FORMATS = (
@@ -43,14 +47,33 @@ FORMATS = (
     fragpipe.COMBINED,
     fragpipe.TMT,
     proteome_discoverer.FORMAT,
+    nanostring.RCC,
+    nanostring.TABLE,
     read_counts.STAR,
+    read_counts.GDC,
     read_counts.ESTIMATES,
+    qpcr.WELLS,
+    qpcr.TABLE,
     table.FORMAT,  # takes whatever is left
 )
 
 
-def read_source(source: Source, hints: Hints) -> TableStudy:
-    format = next(format for format in FORMATS if format.recognises(source))
+def read_sources(sources: Iterable[Source], hints: Hints) -> list[TableStudy]:
+    """A study for each file, ready to be joined."""
+    parts: list[TableStudy] = []
+    unsettled: dict[Format, list[TableStudy]] = {}
+    for source in sources:
+        format = next(format for format in FORMATS if format.recognises(source))
+        alike = unsettled.setdefault(format, []) if format.settle else parts
+        part = _read(format, source, hints)
+        alike.append(sharing_rows(part, alike[0]) if alike else part)
+    for format, alike in unsettled.items():
+        assert format.settle
+        parts += format.settle(alike)
+    return parts
+
+
+def _read(format: Format, source: Source, hints: Hints) -> TableStudy:
     study = format.read(source, hints)
     if not study.ids:
         raise InputError("The table has no rows of values.", "Export it again.", source.path)

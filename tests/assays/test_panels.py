@@ -1,0 +1,189 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import steadynorm as sn
+from tests.support.read_counts import changes, verdicts
+
+GROUPS = ["a"] * 4 + ["b"] * 4
+SAMPLES = [f"s{number}" for number in range(8)]
+LADDER = dict(zip("ABCDEF", (128, 32, 8, 2, 0.5, 0.125), strict=True))
+
+
+def panel():
+    """Group b has three times the RNA. G0 to G19 rise fourfold; G100 to G129 are background."""
+    rng, load = np.random.default_rng(0), np.repeat([1, 3], 4)
+    rna = np.exp(rng.normal(6, 1, (140, 1))) * load * rng.gamma(100, 0.01, (140, 8))
+    rna[:20, 4:] *= 4
+    rna[100:130] = 0
+    means = np.vstack([rna, np.outer([*LADDER.values(), *[0] * 8], [200] * 8)]) + 12
+    names = [f"G{n}" for n in range(140)] + [f"POS_{k}({v})" for k, v in LADDER.items()]
+    frame = pd.DataFrame(rng.poisson(means), names + [f"NEG_{k}(0)" for k in "ABCDEFGH"], SAMPLES)
+    classes = ["Endogenous"] * 130 + ["Housekeeping"] * 10 + ["Positive"] * 6 + ["Negative"] * 8
+    return frame.rename_axis("Name"), classes
+
+
+def write_rcc(path, counts, classes, imaged=270, more=()):
+    rows = [f"{k},{n},NM_1.1,{c}" for k, (n, c) in zip(classes, counts.items(), strict=True)]
+    lines = [
+        *("<Header>", "FileVersion,1.7", "</Header>", "", "<Sample_Attributes>", "ID,x"),
+        *("</Sample_Attributes>", "", "<Lane_Attributes>", "ID,4", "FovCount,280"),
+        *(f"FovCounted,{imaged}", "BindingDensity,0.8", "</Lane_Attributes>", ""),
+        *("<Code_Summary>", "CodeClass,Name,Accession,Count", *rows, *more, "</Code_Summary>"),
+        *("", "<Messages>", "</Messages>"),
+    ]
+    path.write_bytes("\r\n".join(lines).encode())
+    return path
+
+
+def read_rccs(folder, frame, classes, imaged=(270,) * 8):
+    for sample, fields in zip(SAMPLES, imaged, strict=True):
+        more = ["SNV_REF,BRAF Ref (exon 15)|hg19,nRef_1.1,90000"]
+        write_rcc(folder / f"{sample}_04.RCC", frame[sample], classes, fields, more)
+    return sn.read(folder, samples={"sample": SAMPLES, "group": GROUPS})
+
+
+@pytest.mark.parametrize("form", ["rcc", "table", "names only"])
+def test_nanostring_controls_and_background_are_not_tested(tmp_path, form):
+    frame, classes = panel()
+    study, controls = frame, list(frame.index[130:140])
+    if form == "rcc":
+        study, controls = read_rccs(tmp_path, frame, classes), "flagged"
+        assert_array_equal(study.values, frame)
+    elif form == "table":
+        frame.reset_index().set_axis(pd.Index(classes, name="Code Class")).to_csv(
+            tmp_path / "x.csv"
+        )
+        study, controls = sn.read(tmp_path / "x.csv"), "flagged"
+    result = sn.normalize(study, groups=GROUPS, controls=controls)
+    found = changes(result)
+    assert not found.index.str.contains("POS|NEG|BRAF").any()
+    assert not found.index.isin(frame.index[100:130]).any()
+    called = found.index[found.fdr < 0.05]
+    assert set(frame.index[:20]) <= set(called)
+    assert len(called) <= 24
+    assert result.genes.filter(control=1)["id"].to_list() == list(frame.index[130:140])
+    assert {verdicts(result)[f"{kind}_probes"].status for kind in ("positive", "negative")} == {
+        "pass"
+    }
+    assert_allclose(result.model.place(study).matrix.to_numpy(), result.values, atol=0.1)
+
+
+def test_nanostring_faults_name_their_samples(tmp_path):
+    frame, classes = panel()
+    frame.loc["POS_B(32)", "s1"] = 100
+    frame.loc[frame.index.str.startswith("POS"), "s2"] *= 5
+    frame.loc[frame.index.str.startswith("NEG"), "s3"] += 150
+    study = read_rccs(tmp_path, frame, classes, [270] * 7 + [150])
+    found = verdicts(sn.normalize(study, groups="group", method="tmm"))
+    assert found["positive_probes"].arrays == ["s1_04", "s2_04"]
+    assert found["negative_probes"].arrays == ["s3_04"]
+    assert found["lanes"].arrays == ["s7_04"]
+
+
+def test_a_damaged_rcc_file_is_named_with_its_fault(tmp_path):
+    frame, classes = panel()
+    path = write_rcc(tmp_path / "s0.RCC", frame.s0, classes)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:1500])
+    with pytest.raises(sn.InputError, match=r"s0\.RCC: The RCC file has no whole Code_Summary"):
+        sn.read(path)
+    path.write_bytes(whole.replace(b"G1,NM_1.1,", b"G1,NM_1.1,x"))
+    with pytest.raises(sn.InputError, match=r"line 19, column 'Count': 'x\d+' is not a number"):
+        sn.read(path)
+
+
+def test_a_plex_set_lane_holds_several_samples(tmp_path):
+    counts = pd.Series([900, 800, 3, 4, 10, 20, 30, 40, 50, 60], [*"....ABABHH"])
+    counts.index = ["POS_1", "POS_2", "NEG_1", "NEG_2", *counts.index[4:]]
+    classes = ["Positive"] * 2 + ["Negative"] * 2 + ["Endogenous1s"] * 2 + ["Endogenous2s"] * 2
+    path = write_rcc(tmp_path / "x.RCC", counts, [*classes, "Housekeeping1s", "Housekeeping2s"])
+    study = sn.read(path)
+    assert (study.samples, study.ids) == (["x_1", "x_2"], ["POS", "NEG", "A", "B", "H"])
+    assert_array_equal(study.values, [[900, 800], [3, 4], [10, 30], [20, 40], [50, 60]])
+
+
+def test_real_rcc_files_show_the_drugs_known_targets(shared_data):
+    folder = shared_data / "nanostring"
+    study = sn.read(folder / "rcc", samples=folder / "samples.tsv")
+    contrast = "SKMEL28_VEM:SKMEL28_DMSO"
+    found = changes(sn.normalize(study, groups="group", contrasts=contrast, controls="flagged"))
+    assert (found.log2_fold_change[["SPRY4", "SPRY2", "CCND1"]] < -1).all()
+
+
+def cycles():
+    """G0 to G9 are four times as abundant in b."""
+    rng = np.random.default_rng(0)
+    values = rng.uniform(20, 32, (96, 1)) + rng.normal(0, 0.5, 8) + rng.normal(0, 0.15, (96, 8))
+    values[:10, 4:] -= 2
+    ids = pd.Index([f"G{n}" for n in range(96)], name="Target Name")
+    return pd.DataFrame(values.round(2), ids, SAMPLES)
+
+
+def assert_higher_in_b(result):
+    found = changes(result)
+    assert result.scale == "ct"
+    assert_allclose(found.log2_fold_change[:10], 2, atol=0.4)
+    return found
+
+
+@pytest.mark.parametrize("header", ["{} Ct", "Cq_{}", "{} (CT mean)", "{}.C\u0442"])
+def test_cycles_are_recognised_by_their_headers(header):
+    assert_higher_in_b(sn.normalize(cycles().rename(columns=header.format), groups=GROUPS))
+
+
+def test_likely_cycles_are_asked_about():
+    for table in (cycles(), (cycles() - 22).rename(columns="{} dCt".format)):
+        with pytest.raises(sn.InputError, match="--scale ct"):
+            sn.normalize(table, groups=GROUPS)
+        assert_higher_in_b(sn.normalize(table, groups=GROUPS, scale="ct"))
+
+
+def test_ct_may_stand_for_control_or_circadian_time():
+    for names in ([f"CT_{4 * n}" for n in range(8)], [f"Ct {n}" for n in range(4)] + SAMPLES[4:]):
+        assert sn.normalize(cycles().set_axis(names, axis=1) - 17, method="median").scale == "log2"
+
+
+@pytest.mark.parametrize("word", ["Undetermined", "No Ct", 40, 999])
+def test_no_amplification_is_below_detection(tmp_path, word):
+    table = cycles().astype(object)
+    table.loc["G20"] = [word] * 4 + [26.1, 26.5, 25.8, 26.2]
+    table.loc["G21"] = word
+    table.rename(columns=str if isinstance(word, str) else "{} Ct".format).to_csv(
+        tmp_path / "x.csv"
+    )
+    result = sn.normalize(sn.read(tmp_path / "x.csv"), groups=GROUPS)
+    found = assert_higher_in_b(result)
+    assert np.isnan(result.values[20, :4]).all()
+    assert found.log2_fold_change["G20"] > 3
+    assert found.fdr["G20"] < 0.05
+    assert not found.fdr["G21"] < 0.05
+
+
+def test_undetermined_may_name_a_sample_of_reads(tmp_path):
+    panel()[0].rename(columns={"s7": "Undetermined"}).to_csv(tmp_path / "x.csv")
+    study = sn.read(tmp_path / "x.csv")
+    assert (study.samples[-1], study.scale) == ("Undetermined", None)
+
+
+def test_an_instruments_wells_are_averaged(tmp_path):
+    lines = ["* Block Type = 384-Well Block", "", "[Results]"]
+    lines.append("Well\tOmit\tSample Name\tTarget Name\tTask\tCT\tCt Mean\tCt SD")
+    for (target, sample), cycle in cycles().stack().items():
+        for omit, value in (("false", cycle - 0.1), ("false", cycle + 0.1), ("true", 11)):
+            lines.append(f"1\t{omit}\t{sample}\t{target}\tUNKNOWN\t{value:.3f}\t0\t0")
+    lines += ["2\tfalse\twater\tG0\tNTC\tUndetermined\t\t", "", "Analysis Type\tSingleplex"]
+    (tmp_path / "run.txt").write_text("\n".join(lines))
+    study = sn.read(tmp_path / "run.txt")
+    assert (study.samples, study.scale) == (SAMPLES, "ct")
+    assert_allclose(study.values, cycles())
+
+
+def test_a_model_of_cycles_places_cycles(tmp_path):
+    result = sn.normalize(cycles(), scale="ct", method="median")
+    result.model.save(tmp_path / "model.npz")
+    model = sn.load_model(tmp_path / "model.npz")
+    assert_allclose(model.place(cycles()[["s5"]]).values, result.values[["s5"]])
+    with pytest.raises(sn.InputError, match="cannot take"):
+        model.place(cycles(), scale="linear")
