@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 
 import steadynorm as sn
 from steadynorm.engine.engine import Engine
+from tests.support.designed_studies import repeated, study_from
 from tests.support.new_arrays import GENERAL, chip_study, needs, split_study
 from tests.support.read_counts import simulate
 
@@ -81,3 +82,11 @@ def test_other_paths(check_agreement, options):
 )
 def test_raw_chips(check_agreement, method, summary):
     check_agreement(chip_study(8), groups=GENES.groups, method=method, summary=summary)
+
+
+def test_subjects_a_noisy_sample_and_one_row_for_each_gene(check_agreement):
+    subjects = np.repeat(range(6), 2)
+    values = repeated(subjects, genes=400)
+    values[:, 3] += np.random.default_rng(0).normal(0, 1, 400)
+    study = study_from(values, None, {"symbol": [f"S{row // 2}" for row in range(400)]})
+    check_agreement(study, groups=subjects // 3, pairs=subjects, by_gene=True, method="median")

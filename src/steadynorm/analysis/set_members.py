@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
@@ -69,28 +69,31 @@ def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns)
     ]
     spelled = {(kind, _key(name)): name for kind, name, _ in sorted(found, reverse=True)}
     number = {key: at for at, key in enumerate(sorted(spelled, key=spelled.__getitem__))}
-    places = ([number[kind, _key(name)] for kind, name, _ in found], [row for *_, row in found])
-    gene_rows = _ones(csr_array((np.ones(len(found)), places), shape=(len(number), len(ids))))
+    places = [(number[kind, name.upper()], row) for kind, name, row in found]
+    gene_rows = _marking(places, (len(number), len(ids)))
 
     # There may be millions of members, but only thousands of distinct names.
     spellings, sizes = _Numbers(), [len(each.genes) for each in sets]
     listed = chain.from_iterable(each.genes for each in sets)
     codes = np.fromiter(map(spellings.__getitem__, listed), np.int32, sum(sizes))
-    owners = np.repeat(np.arange(len(sets), dtype=np.int32), sizes)
-    by_kind = []
+    starts = np.cumsum([0, *sizes], dtype=np.int32)
+    given = csr_array((np.ones(len(codes), np.float32), codes, starts), (len(sets), len(spellings)))
+    meanings = []
     for kind in range(len(columns)):
-        genes = np.array([number.get((kind, _key(name)), -1) for name in spellings], np.int32)
-        known = (genes := genes[codes]) >= 0
-        entries = (np.ones(known.sum(), np.float32), (owners[known], genes[known]))
-        by_kind.append(_ones(csr_array(entries, shape=(len(sets), len(number)))))
-    if not any(matrix.nnz for matrix in by_kind):
+        keys = ((at, (kind, name.upper())) for name, at in spellings.items())
+        places = [(at, number[key]) for at, key in keys if key in number]
+        meanings.append(_marking(places, (len(spellings), len(number))))
+    if not any(meaning.nnz for meaning in meanings):
         raise InputError(
             f"No gene set names a gene of this study. The sets have names like "
             f"{listing(list(spellings)[:3])}; the study has names like {listing(ids[:3])}.",
             "Give --annotation with gene symbols, or sets that use the study's ids.",
         )
-    kinds = np.argmax([np.diff(matrix.indptr) for matrix in by_kind], axis=0)
-    members = sum(matrix * (kinds == kind)[:, None] for kind, matrix in enumerate(by_kind))
+    kinds = np.argmax([given @ meaning.sum(axis=1) for meaning in meanings], axis=0)
+    members = sum(
+        diags_array(kinds == kind, dtype=np.float32).tocsr() @ given @ meanings[kind]
+        for kind in np.unique(kinds)
+    )
     gene_kinds, names = np.array([kind for kind, _ in number]), [spelled[key] for key in number]
     return SetMembers(sets, kinds, _ones(members), gene_rows, names, gene_kinds)
 
@@ -101,6 +104,11 @@ def _key(name: str) -> str:
 
 def _names_genes(column: str) -> bool:
     return column in ("symbol", "probe") or "entrez" in column.lower()
+
+
+def _marking(places: Sequence[tuple[int, int]], shape: tuple[int, int]) -> csr_array:
+    rows, columns = np.array(places, np.int32).reshape(-1, 2).T
+    return _ones(csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape))
 
 
 def _ones(matrix: csr_array) -> csr_array:

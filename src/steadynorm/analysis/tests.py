@@ -17,6 +17,7 @@ from steadynorm.core.progress import stage
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.censoring import find_censoring
 from steadynorm.stats.changes import (
+    Block,
     Estimates,
     Measurements,
     Statistics,
@@ -39,7 +40,7 @@ CONTROL_PROBE = "control_probe"  # the column that marks rows which are not gene
 _STATISTICS = ("log2_fold_change", "t", "p_value", "fdr", "standard_error", "df")
 _MOST_NOTED = 12  # contrasts
 _MOST_VALUES = 2_000_000  # held at once, for what all genes share
-_FEWEST_GENES, _OUTLIER_GENES = 200, 2000
+_FEWEST_GENES, _OUTLIER_GENES, _FEWEST_CLEAR = 200, 2000, 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -226,16 +227,31 @@ class Analysis:
             wanted = self.options.test == "moderated" and bool(self.outliers)
         if not wanted or len(design.samples) - len(design.columns) < 2:
             return None
-        block = self._plain.take(self._spread_rows())
+        block = self._measured_genes
         return fit_sample_weights(LinearModel(design.matrix), block.values, block.weights)
+
+    @property
+    def weights_capped(self) -> bool:
+        """Unless weights were asked for, no sample counts for more than the typical one.
+
+        Two real samples that happen to be alike both seem precise, and would make false changes.
+        """
+        return self.sample_weights is not None and self.options.sample_weights is None
+
+    @property
+    def _trust(self) -> Floats | None:
+        weights = self.sample_weights
+        if weights is None or not self.weights_capped:
+            return weights
+        return np.asarray(np.minimum(weights / np.median(weights), 1))
 
     @cached_property
     def correlation(self) -> float | None:
         """The one that the genes share between a subject's samples; None without subjects."""
         if self.design.subjects is None:
             return None
-        block = self._plain.take(self._spread_rows())
-        model = self._plain.model().varied(sample_weights=self.sample_weights)
+        block = self._measured_genes
+        model = self._plain.model().varied(sample_weights=self._trust)
         return float(
             np.nan_to_num(consensus(gene_correlations(model, block.values, block.weights)))
         )
@@ -249,7 +265,7 @@ class Analysis:
             )
         # Below zero is chance, and would make a subject's samples count as more than independent.
         correlation = max(self.correlation or 0.0, 0.0)
-        return replace(self._plain, sample_weights=self.sample_weights, correlation=correlation)
+        return replace(self._plain, sample_weights=self._trust, correlation=correlation)
 
     @property
     def notes(self) -> list[str]:
@@ -293,6 +309,14 @@ class Analysis:
             anchor_variance=self.anchor_variance,
             weights=data.weights,
         )
+
+    @cached_property
+    def _measured_genes(self) -> Block:
+        """Genes that show the samples' noise. Values tied on a floor would seem to have none."""
+        rows = self._spread_rows()
+        block = self._plain.take(rows)
+        clear = rows[~block.censored]
+        return self._plain.take(clear) if _FEWEST_CLEAR <= len(clear) < len(rows) else block
 
     def _spread_rows(self, most: int = _MOST_VALUES) -> Ints:
         """As many genes as can be held, from dim to bright, whatever the table's order."""

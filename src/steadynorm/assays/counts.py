@@ -14,7 +14,7 @@ from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import Words, counted
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.study import Study
-from steadynorm.core.types import Bools, Floats
+from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.engine.engine import Engine
 from steadynorm.io.spelling import counts_leftover_reads
 from steadynorm.stats.size_factors import FEWEST_GENES
@@ -49,6 +49,16 @@ class Counts(Intensities):
         one_read = 1e6 / (data.array_facts["kept_reads"] + 1)
         weights = precision_weights(data.matrix, data.before, design.matrix, one_read)
         return replace(data, weights=weights)
+
+    def keep(self, request: Request, table: LogTable, rows: Ints) -> LogTable:
+        """Counts per million are of the reads in the rows that are kept."""
+        table = super().keep(request, table, rows)
+        kept = request.survey.study.values[table.rows]
+        return replace(
+            table,
+            matrix=log2_matrix(kept, table.conversion, request.engine),
+            array_facts={**table.array_facts, "kept_reads": np.nansum(kept, axis=0)},
+        )
 
     def freeze(self, study: Study, data: Normalized) -> Recipe:
         recipe = super().freeze(study, data)

@@ -76,7 +76,10 @@ class Intensities(Assay):
         """With `genes`, one for each of the study's rows, only each gene's brightest row."""
         ids, controls = request.study.ids, request.controls
         if genes is not None:
-            table, ids = _one_row_each(request, table, genes)
+            rows = np.arange(len(ids)) if table.rows is None else table.rows
+            chosen = choose_rows(request.study, genes, rows, table.matrix, controls)
+            table, ids = self.keep(request, table, chosen.rows), chosen.names
+            table = replace(table, notes=[*table.notes, chosen.note])
         elif table.rows is not None:
             ids = [ids[row] for row in table.rows]
         if table.rows is not None:
@@ -97,6 +100,15 @@ class Intensities(Assay):
             array_facts=table.array_facts,
             frozen=table.frozen,
             notes=table.notes,
+        )
+
+    def keep(self, request: Request, table: LogTable, rows: Ints) -> LogTable:
+        """Only these rows of the table."""
+        return replace(
+            table,
+            matrix=table.matrix.take_rows(rows),
+            rows=rows if table.rows is None else table.rows[rows],
+            unreliable=None if table.unreliable is None else table.unreliable[rows],
         )
 
     def freeze(self, study: Study, data: Normalized) -> Recipe:
@@ -139,20 +151,6 @@ class Intensities(Assay):
         if conversion.scale in ("log10", "ln"):
             return [f"Values were converted from {conversion.scale} to log2."]
         return ["Values were log2-transformed."] if conversion.scale == "linear" else []
-
-
-def _one_row_each(
-    request: Request, table: LogTable, genes: Sequence[str | None]
-) -> tuple[LogTable, Sequence[str]]:
-    rows = np.arange(len(genes)) if table.rows is None else table.rows
-    chosen = choose_rows(request.study, genes, rows, table.matrix, request.controls)
-    return replace(
-        table,
-        matrix=table.matrix.take_rows(chosen.rows),
-        rows=rows[chosen.rows],
-        unreliable=None if table.unreliable is None else table.unreliable[chosen.rows],
-        notes=[*table.notes, chosen.note],
-    ), chosen.names
 
 
 def log2_matrix(values: Floats, conversion: Conversion, engine: Engine) -> Matrix:

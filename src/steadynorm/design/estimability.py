@@ -75,6 +75,8 @@ def check_estimable(
     remedy += ", and mind that any difference found may then be due to it"
     if any(possible.values()) or len(design.levels) > 2:
         remedy += "; or name with --contrast only groups that can be compared"
+    if alone and alone[0].role != "pair" and len(alone[0].columns) > len(design.levels) > 0:
+        remedy += f"; or, if {alone[0].name!r} names subjects or cages, give it with --pair"
     levels = f" The groups are {listing(design.levels, 40)}." * bool(design.levels)
     raise InputError(f"The contrast {name!r} cannot be estimated: {cause}.", f"{remedy}.{levels}")
 

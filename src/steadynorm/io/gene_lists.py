@@ -1,8 +1,9 @@
 """Lists of genes: plain ids, such as the controls, and gene sets in GMT format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 
@@ -60,13 +61,22 @@ class GeneSet:
     genes: Sequence[str]
 
 
+def _rows_in_pieces(data: bytes, separator: str) -> Iterator[tuple[int, Sequence[str]]]:
+    """All cells of a large collection at once would take twenty times its size."""
+    stream, before = BytesIO(data), 0
+    while lines := stream.readlines(1 << 20):
+        for line, row in split_rows(b"".join(lines), separator):
+            yield before + line, row
+        before += len(lines)
+
+
 def read_gmt(path: str | PathLike[str]) -> list[GeneSet]:
     data = open_source(Path(path)).data
     # A GMT has tabs, unless a spreadsheet saved it again. Its rows are ragged, so count them all.
     separator = "\t" if b"\t" in data else max(",;", key=lambda mark: data.count(mark.encode()))
     sets: dict[str, GeneSet] = {}
     tidied = cache(tidy)  # so that a gene in thousands of sets is one string
-    for line, row in split_rows(data, separator):
+    for line, row in _rows_in_pieces(data, separator):
         name, description, *genes = [*map(tidied, row), "", ""]
         genes = list(dict.fromkeys(filter(None, genes)))
         if not genes or name.startswith("#"):

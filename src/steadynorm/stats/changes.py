@@ -14,7 +14,7 @@ from steadynorm.stats.censoring import Censoring
 from steadynorm.stats.descriptive import row_means
 from steadynorm.stats.linear import LinearFit, LinearModel
 from steadynorm.stats.moderation import CONSTANT, moderate
-from steadynorm.stats.subjects import Stratum, between_df, between_share, between_stratum, borrow
+from steadynorm.stats.subjects import Stratum, agreement, between_df, between_share, between_stratum
 from steadynorm.stats.welch import welch_errors, welch_f
 
 T = TypeVar("T")
@@ -248,9 +248,13 @@ def _gene_variances(
         return variance, df
     between = Stratum(genes["between_squares"], genes["between_df"])
     within = Stratum(whole.squares - between.squares, whole.df - between.df)
+    apart = (
+        shares * (1 - agreement(between, within)),
+        (1 - shares) * (1 - agreement(within, between)),
+    )
     variance, inverse_df = np.zeros((2, len(whole.df), len(shares)))
-    for share, own, other in ((shares, between, within), (1 - shares, within, between)):
-        part, df = taken(borrow(own, other))
+    for share, stratum in zip((*apart, 1 - sum(apart)), (between, within, whole), strict=True):
+        part, df = taken(stratum)
         variance += np.where(share > 0, share * part, 0)
         inverse_df += np.where(share > 0, share / df, 0)
     return variance, 1 / inverse_df

@@ -72,8 +72,9 @@ def _several_strays(values: Floats, second: Bools, repeats: float) -> Bools | No
     placing = _place(values, second, suspects, repeats)
     if placing is None or placing.clear_markers < _CLEAR_MARKERS:
         return None
+    suspects &= placing.across > _ACROSS
     furthest = [placing.across[~suspects & (second == side)].max() for side in (False, True)]
-    beyond = np.maximum(_ACROSS, np.where(second, furthest[1], furthest[0]) + _GAP)
+    beyond = np.where(second, furthest[1], furthest[0]) + _GAP
     return np.asarray(suspects & (placing.across > beyond))
 
 

@@ -96,22 +96,20 @@ def between_stratum(
     return Stratum(fit.squares * between / np.maximum(between + within, CONSTANT) * (df > 0), df)
 
 
-def borrow(own: Stratum, other: Stratum) -> Stratum:
-    """`own`, with as many of the other stratum's degrees of freedom as that is worth.
+def agreement(own: Stratum, other: Stratum) -> float:
+    """From 0 to 1: how far the other stratum's variance can stand in for `own`.
 
-    If the log ratio of the two variances scatters over the genes only by chance, that is all of
-    them. Excess scatter makes the other variance a poorer guide. The share falls with its square,
-    since the small p-values come from just those genes on which the two disagree most.
+    It is 1 if their log ratio scatters over the genes only by chance. It falls with the square of
+    any excess, since small p-values come from just those genes on which the two disagree most.
     """
     usable = (own.variance > CONSTANT) & (other.variance > CONSTANT)
     if not usable.any():
-        return own
+        return 0.0
     (first, first_noise), (second, second_noise) = (
         _log_variances(part.variance[usable], part.df[usable]) for part in (own, other)
     )
     disagreement = max(float(np.mean((first - second) ** 2)) - first_noise, second_noise)
-    share = (second_noise / disagreement) ** 2
-    return Stratum(own.squares + share * other.squares, own.df + share * other.df)
+    return (second_noise / disagreement) ** 2
 
 
 def _log_variances(variances: Floats, df: Floats) -> tuple[Floats, float]:
