@@ -78,6 +78,14 @@ def test_the_exported_factors_reproduce_the_normalized_values(method):
         assert np.ptp((logs - np.log2(sizes.to_numpy()) - result.values).to_numpy()) < 1e-9
 
 
+def test_a_noisy_library_leaves_the_tests_those_of_voom():
+    counts, groups = simulate([1] * 10)
+    counts["s0"] = (counts.s0 * np.random.default_rng(1).lognormal(0, 1, len(counts))).round()
+    result = sn.normalize(counts, groups=groups, method="tmm")
+    assert list(verdicts(result)["outliers"].arrays) == ["s0"]
+    assert sn.differential(result).equals(sn.differential(result, sample_weights=False))
+
+
 def test_a_shallow_group_invents_nothing():
     counts, groups = simulate([1] * 10 + [0.1] * 10)
     result = sn.normalize(counts, groups=groups)
@@ -88,13 +96,16 @@ def test_a_shallow_group_invents_nothing():
     assert found["depth"].status == "pass"
 
 
-def test_one_shallow_library_costs_no_more_than_leaving_it_out():
-    counts, groups = simulate([0.01] + [1] * 7, np.resize([1, -1] + [0] * 18, 3000))
+def test_a_library_at_an_eighth_of_the_depth_costs_no_more_than_leaving_it_out():
+    counts, groups = simulate([0.125] + [1] * 7, np.resize([1, -1] + [0] * 18, 3000))
     kept = sn.normalize(counts, groups=groups, method="tmm")
     left_out = sn.normalize(counts.iloc[:, 1:], groups=groups[1:], method="tmm")
     found = [(changes(result).fdr < 0.05).sum() for result in (kept, left_out)]
     assert found[0] > 0.95 * found[1] > 100
     assert list(verdicts(kept)["depth"].arrays) == ["s0"]
+    assert not verdicts(kept)["depth"].leave_out
+    failed = sn.normalize(simulate([0.03] + [1] * 7)[0], groups=groups, method="tmm")
+    assert list(verdicts(failed)["depth"].leave_out) == ["s0"]
     assert {verdicts(left_out)[name].status for name in ("depth", "depth_by_group")} == {"pass"}
 
 

@@ -25,6 +25,7 @@ class Abundances(Intensities):
     words = Words(array="sample")
     usual_method = "median"
     bend = 0.0
+    weighs_samples = False  # as for counts
 
     def recognises(self, request: Request) -> bool:
         survey, conversion = request.survey, request.conversion

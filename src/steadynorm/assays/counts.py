@@ -30,6 +30,7 @@ class Counts(Intensities):
     usual_method = "tmm"
     bend = 0.0
     counts = True
+    weighs_samples = False  # the precision weights allow for depth, and must not do so twice
 
     def recognises(self, request: Request) -> bool:
         return request.conversion.scale == "counts"

@@ -7,10 +7,11 @@ from scipy.special import fdtrc
 
 from steadynorm.core.names import listed
 from steadynorm.core.types import Floats
+from steadynorm.report.advice import adding
 from steadynorm.report.checks import Verdict, names
 from steadynorm.result import Result
 
-_SHALLOW = 5  # times fewer reads than the median of the sample's group
+_SHALLOW, _FAILED = 5, 10  # times fewer reads than the median of the sample's group
 _UNEVEN, _CHANCE = 2, 0.05  # a ratio of two groups' depths, and how seldom chance would give it
 
 
@@ -33,13 +34,16 @@ def check_depth(result: Result) -> Verdict:
         return verdict("pass", f"The samples have {reads.min():,.0f} to {reads.max():,.0f} {unit}.")
     found = names(result, shallow)
     described = [f"{name} ({reads[at]:,.0f})" for name, at in zip(found, shallow, strict=True)]
-    return verdict(
-        "attention",
+    message = (
         f"Far fewer {unit} than the median of {np.median(reads):,.0f} are in {listed(described)}. "
-        "The tests weigh low counts less, so depth alone is no reason to leave a sample out; "
-        "but a library that failed can be biased too.",
-        found,
+        "The tests give low counts less weight."
     )
+    if failed := names(result, np.flatnonzero(reads * _FAILED < usual)):
+        message += (
+            " Even so, a library with under a tenth of the usual reads can cost more discoveries "
+            f"than it adds. To try without, {adding(failed)}"
+        )
+    return verdict("attention", message, found, failed)
 
 
 def check_depth_by_group(result: Result) -> Verdict:
