@@ -127,6 +127,14 @@ def test_paired_on_and_off_proteins_are_called(values):
     assert set(table[:OFF]["bound"]) == {"at least"}
 
 
+def test_dim_proteins_in_pairs_keep_the_error_rate():
+    rng = np.random.default_rng(11)
+    values = detected(rng, abundances(rng, 400, 3000), limit=22)
+    table = changes(values, ["a", "b"] * 200, pairs=np.arange(400) // 2)
+    dim = table.filter((pl.col("observed_first") + pl.col("observed_second")).is_between(2, 80))
+    assert (dim["p_value"] < 0.05).mean() < 0.065
+
+
 def test_repeated_injections_are_not_independent():
     rng = np.random.default_rng(6)
     values = np.repeat(abundances(rng, 6, 1500), 4, axis=1) + rng.normal(0, 0.1, (1500, 24))
@@ -233,6 +241,12 @@ def test_the_command_reports_on_proteins_and_runs(values, tmp_path):
     page = (tmp_path / "out/report.html").read_text()
     assert all(text in page for text in ("Missing values by run", "Missing values by level"))
     assert "edian normalization" in page
+
+
+def test_compare_sets_steady_beside_the_median(values):
+    comparison = sn.compare(as_study(values), groups=GROUPS, methods=["median"])
+    assert comparison.usual == "median"
+    assert not any(comparison.problems.values())
 
 
 def test_the_plots_and_the_check_show_the_missing_values(values):

@@ -210,7 +210,8 @@ def test_an_unused_channel_is_left_out(tmp_path):
 
 @pytest.mark.parametrize("less", [0, 21.5])
 def test_tmt_integrators_abundances_and_ratios_agree(tmp_path, less):
-    study = sn.read(write(tmp_path, TMT | each("{}", np.log2(VALUES) - less)))
+    spaced = {name.replace("eI", "e I"): cells for name, cells in TMT.items()} if less else TMT
+    study = sn.read(write(tmp_path, spaced | each("{}", np.log2(VALUES) - less)))
     assert (study.samples, study.scale) == (RUNS, "log2")
     assert_allclose(study.values, np.log2(VALUES))
 
@@ -238,7 +239,7 @@ def test_proteome_discoverer_gives_master_proteins_by_file_and_channel(
 def test_perseus_rows_of_labels_become_the_sheet(tmp_path):
     file = write(tmp_path, each("{}", np.log2(VALUES)) | {"Score": 3.5, "Name": IDS})
     header, *rows = file.read_text().splitlines()
-    tags = ["#!{Type}E\tE\tE\tE\tN\tT", "#!{C:Genotype}wt\twt\tko\tko"]
+    tags = ["#!{Type}E\tE\tE\tE\tN\tT", "", "#!{C:Genotype}wt\twt\tko\tko"]
     file.write_text("\n".join([header, *tags, *rows]))
     study = sn.read(file)
     assert (study.ids, study.samples) == (IDS, RUNS)

@@ -24,6 +24,7 @@ _MOST_SELECTION = 0.9  # the correlation of a value with its being seen; 1 is a 
 _SUREST = 7.0  # log odds: one value in a thousand goes missing for other reasons than dimness
 _CURVE_DF = 12  # the curves are approximate, so evidence from gaps is given a t's tails
 _ONE_SIDED_95 = 1.645
+_PLAUSIBLE = 0.1  # the chance of an empty pair, from which on it counts in full
 _RIDGE = 1e-7  # keeps an effect of which nothing is known at zero
 
 
@@ -89,6 +90,8 @@ class DropoutModel:
         blur = np.maximum(self.curves.slopes * self.curves.flattening / steepest, 1)
         odds, trials = np.minimum(self.curves.log_odds(level) / blur, _SUREST), self._trials(seen)
         present = ~(self._empty(seen) @ (self.design != 0).T)  # in the groups that have a value
+        if not trials.all():
+            trials = np.maximum(trials, self._missed_by_chance(odds, seen, trials))
         shift_sd = self._shift_sd(odds, seen, trials * present)
         shift = _best_shift(odds, seen, trials, shift_sd)
         chance = expit(odds + shift)
@@ -146,6 +149,12 @@ class DropoutModel:
             return np.asarray(np.minimum(self._block_sums(seen.astype(float)), 1)[:, self.blocks])
         others = np.bincount(self.blocks)[self.blocks] - 1
         return np.tile(1 / (1 + others * max(self.correlation, 0.0)), (len(seen), 1))
+
+    def _missed_by_chance(self, odds: Floats, seen: Bools, trials: Floats) -> Floats:
+        """Pairs that are empty from dimness must count, or the rest would all look discordant."""
+        shift = _best_shift(odds, seen, trials, np.full((len(seen), 1), WIDE_SD))
+        empty = np.exp(-self._block_sums(np.logaddexp(0, odds + shift)))
+        return np.asarray(np.minimum(empty / _PLAUSIBLE, 1)[:, self.blocks])
 
     def _bounds(self, seen: Bools, contrasts: Floats) -> Floats:
         """A contrast is bounded where its groups without values all stand on one side."""

@@ -63,9 +63,10 @@ def read_combined(source: Source, hints: Hints) -> TableStudy:
 
 
 def read_tmt(source: Source, hints: Hints) -> TableStudy:
-    grid = TextGrid(source.data, source.path, header_with(_REFERENCE))
-    start = max(grid.find_all(*_TMT_LEADING)) + 1
-    columns = numeric_columns(grid, start)
+    grid = TextGrid(source.data, source.path, header_with(loosely(_REFERENCE)))
+    leading = grid.find_all(*_TMT_LEADING)
+    columns = [at for at in numeric_columns(grid) if at not in leading]
+    columns = [at for at in columns if at > max(leading)] or columns
     # CPTAC's reports end with each plex's own reference.
     runs = {at: grid.names[at] for at in columns if not grid.names[at].startswith("RefInt_")}
     chosen = choose_quantity(grid, [Quantity("abundance", runs)], hints)
@@ -90,4 +91,4 @@ COMBINED = Format(
     ),
     read_combined,
 )
-TMT = Format(lambda source: has_header(source, _REFERENCE, "MaxPepProb|NumberPSM"), read_tmt)
+TMT = Format(lambda source: has_header(source, _REFERENCE, "Max.?Pep.?Prob|Number.?PSM"), read_tmt)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from itertools import takewhile
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
@@ -28,12 +27,17 @@ _MOST_TAGGED_ROWS = 200
 def read(source: Source, hints: Hints) -> TableStudy:
     separator = find_separator(source.data, source.path)
     rows = [row for _, row in split_rows(source.data, separator, _MOST_TAGGED_ROWS)]
-    first = next((at for at, row in enumerate(rows) if row and _TAG.match(row[0])), None)
-    tagged = list(takewhile(lambda row: row and _TAG.match(row[0]), rows[first:] if first else []))
-    header = (lambda _: (first - 1, True)) if first else header_with("^[CNTM]: ")
-    grid = TextGrid(source.data, source.path, header, label_rows=len(tagged))
+    filled = [at for at, row in enumerate(rows) if "".join(row).strip()]
+    tagged = [at for at in filled if _TAG.match(rows[at][0])]
+    if tagged:
+        header = max((at for at in filled if at < tagged[0]), default=0)
+        grid = TextGrid(
+            source.data, source.path, lambda _: (header, True), label_rows=tagged[-1] - header
+        )
+    else:
+        grid = TextGrid(source.data, source.path, header_with("^[CNTM]: "))
     about = {}
-    for start, *cells in tagged:
+    for start, *cells in (rows[at] for at in tagged):
         tag, cell = _TAG.findall(start)[0]
         about[tag] = [cell, *cells, *[""] * (len(grid.names) - len(cells) - 1)]
     types = about.pop("Type", None)

@@ -42,7 +42,7 @@ class Quantity:
 
 def loosely(words: str) -> str:
     """A pattern for a header's words, whatever R or an export put between them."""
-    return "[^a-z0-9\t]{1,3}".join(re.findall(r"[^\W_]+", words))
+    return "[^a-z0-9\t]{0,3}".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", words))
 
 
 def has_header(source: Source, column: str, beside: str) -> bool:
@@ -63,8 +63,8 @@ def quantity(grid: Grid, name: str, pattern: str) -> Quantity:
     return Quantity(name, {at: found[1] for at, found in matches if found})
 
 
-def numeric_columns(grid: Grid, start: int = 0) -> list[int]:
-    named = (at for at, name in enumerate(grid.names) if name and at >= start)
+def numeric_columns(grid: Grid) -> list[int]:
+    named = (at for at, name in enumerate(grid.names) if name)
     return [at for at in named if mostly_numbers(grid.preview[at]) is not False]
 
 
