@@ -157,7 +157,8 @@ def test_the_report_speaks_of_samples_and_of_tmm(tmp_path):
     page = (out / "report.html").read_text()
     text = re.sub(r"(?s)<(script|style).*?</\1>|<[^>]*>", " ", page)
     text = text.replace("simultaneous array normalization", "")  # in a paper's title
-    assert "TMM" in text.upper()
+    assert "TMM normalization" in text
+    assert "voom: precision weights" in text
     assert not re.findall(r"(?i).{0,40}(?:\barrays?\b(?!\.tsv)|hybridi[sz]).{0,20}", text + printed)
     arrays = pd.read_csv(out / "arrays.tsv", sep="\t")
     assert list(arrays["sample"]) == [f"{name}.bam" for name in arrays.sheet_id]

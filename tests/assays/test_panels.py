@@ -159,6 +159,7 @@ def test_no_amplification_is_below_detection(tmp_path, word):
     assert found.log2_fold_change["G20"] > 3
     assert found.fdr["G20"] < 0.05
     assert not found.fdr["G21"] < 0.05
+    assert verdicts(result)["missing_values"].message.startswith("A typical sample lacks")
 
 
 def test_undetermined_may_name_a_sample_of_reads(tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from steadynorm.assays.assay import Placer, Recipe, Request, RunMethod
-from steadynorm.assays.counts import ANCHOR_READS, judge_depth
+from steadynorm.assays.counts import ANCHOR_READS, VOOM, judge_depth
 from steadynorm.assays.intensities import Intensities, LogTable, weakest
 from steadynorm.assays.placing import ABSENT, match_rows
 from steadynorm.assays.scale import describe_conversion
@@ -25,6 +25,7 @@ class Abundances(Intensities):
     words = Words(array="sample")
     usual_method = "median"
     bend = 0.0
+    citations = (VOOM,)
     weighs_samples = False  # as for counts
 
     def recognises(self, request: Request) -> bool:
@@ -85,9 +86,9 @@ class Abundances(Intensities):
 
     def preparation(self, study: Study, data: Normalized) -> list[str]:
         return [
-            "Sequencing depths were estimated from each sample's zeros. Values were "
-            "log2-transformed after half a read had been added, and given precision weights from "
-            "their mean-variance trend (Law et al. 2014). Genes with few reads were not tested."
+            "Sequencing depths were estimated from each sample's zeros, and genes with few reads "
+            "were not tested. Values were log2-transformed after half a read had been added, and "
+            "given precision weights from their mean-variance trend."
         ]
 
     def floor(self, data: Normalized) -> None:

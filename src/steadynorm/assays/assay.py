@@ -67,11 +67,17 @@ class Assay(ABC):
     counts = False  # the method is given log2((count + 0.5) / (total + 1) x 1e6)
     models_gaps = False  # values go missing because they are dim, and the tests count that
     weighs_samples = True  # an outlier counts for less in the tests, without being asked
+    citations: Sequence[str] = ()  # for the last sentence of `preparation`
     raw = False  # the scanner's own values, which nothing can have normalized
     options: Sequence[str] = ()  # its own keywords of `normalize`
     letters: ClassVar[Mapping[str, str]] = {}  # for those of `Normalized.tables` that hold codes
     study_type: type[Study]
     input_name: str  # completes "The model was made from ..."
+
+    @property
+    def usual_name(self) -> str:
+        """`usual_method`, as a sentence spells it."""
+        return self.usual_method
 
     def recognises(self, request: Request) -> bool:
         """Whether a table is of this kind, where its reader does not say."""

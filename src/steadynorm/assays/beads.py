@@ -83,8 +83,8 @@ class Beads(Intensities):
         if "background" not in data.array_facts:
             return super().preparation(study, data)
         return [
-            "The background was corrected by a normal-exponential model of the negative controls "
-            f"(Shi et al. 2010), and values were log2-transformed after adding {_OFFSET}."
+            "The background was corrected by a normal-exponential model of the negative controls, "
+            f"as by limma's nec, and values were log2-transformed after adding {_OFFSET}."
         ]
 
     def annotation(self, study: Study, data: Normalized) -> Columns:

@@ -23,6 +23,10 @@ from steadynorm.stats.voom import precision_weights
 _TYPICAL_READS = 10  # what a kept gene reaches at the median depth
 _SHALLOW_READS = 3  # and in the shallowest group, below which log counts depend on depth
 ANCHOR_READS = 20
+VOOM = (
+    "Law CW, Chen Y, Shi W, Smyth GK (2014). voom: precision weights unlock linear model analysis "
+    "tools for RNA-seq read counts. Genome Biology 15, R29."
+)
 
 
 class Counts(Intensities):
@@ -30,7 +34,12 @@ class Counts(Intensities):
     usual_method = "tmm"
     bend = 0.0
     counts = True
+    citations: Sequence[str] = (VOOM,)
     weighs_samples = False  # the precision weights allow for depth, and must not do so twice
+
+    @property
+    def usual_name(self) -> str:
+        return "TMM"
 
     def recognises(self, request: Request) -> bool:
         return request.conversion.scale == "counts"
@@ -81,7 +90,7 @@ class Counts(Intensities):
         kept = counted(len(data.ids), self.words.gene)
         return [
             f"Counts of the {kept} with enough reads were taken as log2 counts per million, and "
-            "given precision weights from their mean-variance trend (Law et al. 2014)."
+            "given precision weights from their mean-variance trend."
         ]
 
     def floor(self, data: Normalized) -> None:

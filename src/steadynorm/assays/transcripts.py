@@ -80,7 +80,7 @@ class Transcripts(Counts):
         return placed, False, [*notes, *more]
 
     def preparation(self, study: Study, data: Normalized) -> list[str]:
-        scaled = ", scaled to each gene's mean length (Soneson et al. 2015)"
+        scaled = ", scaled to each gene's mean length as by tximport's lengthScaledTPM"
         summed = (
             f"Transcripts' counts were summed by gene{scaled if 'lengths' in data.frozen else ''}."
         )

@@ -66,7 +66,7 @@ def _findings(result: Result, differential: pl.DataFrame | None) -> list[Entry]:
         (
             partial(plots.quantile_shift, differential=differential),
             "Does the normalization matter here?",
-            f"The fold changes of all genes, as found here and as {result.assay.usual_method} "
+            f"The fold changes of all genes, as found here and as {result.assay.usual_name} "
             "normalization gives them. The further apart the curves, the more the choice matters. "
             "Where many genes changed, the tallest peak need not be that of the unchanged ones."
             + _some_contrasts(result),
@@ -185,16 +185,16 @@ def _quality(result: Result) -> list[Entry]:
         ),
         (
             plots.missing_by_run,
-            "Missing values by run",
-            "Runs of one group should lack about as many proteins. One that lacks far more was "
-            "loaded or injected poorly.",
+            "Missing values by array",
+            "Arrays of one group should lack about as many genes. One that lacks far more had "
+            "too little material, or was measured poorly.",
         ),
         (
             plots.missing_by_level,
             "Missing values by level",
-            "Dim proteins go missing most, and the tests count that: a bright protein's absence "
+            "Dim genes go missing most, and the tests count that: a bright gene's absence "
             "is strong evidence, and a dim one's is weak. A group whose line stays high at the "
-            "right lacks proteins that the others have plenty of.",
+            "right lacks genes that the others have plenty of.",
         ),
         (
             plots.chip_images,

@@ -125,7 +125,7 @@ def _anchor(result: Result, changes: Sequence[Changes]) -> Finding | None:
 
 
 def _with_usual(result: Result, changes: Sequence[Changes], verdicts: Sequence[Verdict]) -> Finding:
-    other, words, usual = result.usual, result.words, f"{result.assay.usual_method} normalization"
+    other, words, usual = result.usual, result.words, f"{result.assay.usual_name} normalization"
     heading = f"With {usual}"
     if other is None:
         text = (

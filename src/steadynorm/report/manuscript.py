@@ -88,6 +88,8 @@ def describe_methods(result: Result, *, tested: bool, enriched: bool, ranked: bo
     if left_out := result.study.excluded:
         sentences.append(f"The analysis excluded {_all(left_out)}.")
     sentences += result.assay.preparation(result.study, data)
+    if works := result.assay.citations:
+        sentences[-1] = f"{sentences[-1].removesuffix('.')}{cite(*works)}."
     if data.one_row_each:
         sentences.append(words("Each gene was represented by its row of highest mean value."))
     anchors = ""
@@ -169,8 +171,9 @@ def _test_options(result: Result, cite: Callable[..., str]) -> Iterator[str]:
         )
     if result.assay.models_gaps:
         yield (
-            "No missing value was imputed. Proteins with missing values were tested by likelihood "
-            "ratio, with the probability of detection as a logistic function of intensity"
+            f"No missing value was imputed. {result.words('Genes')} with missing values were "
+            "tested by likelihood ratio, with the probability of detection as a logistic function "
+            "of the level"
             f"{cite(_LI)}; where a group had no value, the fold change is a 95% confidence bound."
         )
     if analysis.sample_weights is not None:

@@ -51,7 +51,7 @@ def contrast_list(result: Result, changes: Sequence[Changes]) -> Table:
         columns["Its error"] = [number_cell(record.anchor_se, ".2f") for record in records]
     if result.usual:
         shifts = {safety.contrast: safety.shift for safety in result.usual.safety}
-        header = f"Shift by {result.assay.usual_method}"
+        header = f"Shift by {result.assay.usual_name}"
         columns[header] = [number_cell(shifts[record.contrast], ".2f") for record in records]
     return from_columns(columns)
 

@@ -33,14 +33,15 @@ def check_missing(result: Result) -> Verdict:
         )
     # A control pull-down rightly finds less than its bait, so a run is judged within its group.
     typical = np.array([np.median(shares[groups == group]) for group in range(groups.max() + 1)])
-    usual = f"A typical run lacks {percent(float(np.median(shares)))} of the proteins."
+    run, protein = result.words.array, result.words.gene
+    usual = f"A typical {run} lacks {percent(float(np.median(shares)))} of the {protein}s."
     if len(poor := np.flatnonzero(1 - shares < _FEW_FOUND * (1 - typical[groups]))):
         named = names(result, poor)
         found = [f"{name} {percent(shares[at])}" for name, at in zip(named, poor, strict=True)]
         return verdict(
             "attention",
-            f"{usual} Far more are missing than in the other runs of their group from: "
-            f"{listed(found)}. Check the sample and its injection. "
+            f"{usual} Far more are missing than in the other {run}s of their group from: "
+            f"{listed(found)}. Check the amount and quality of its material. "
             f"To leave {'it' if len(named) == 1 else 'them'} out, {adding(named)}",
             named,
             named,
@@ -49,8 +50,8 @@ def check_missing(result: Result) -> Verdict:
         most, least = (result.design.levels[int(at)] for at in (typical.argmax(), typical.argmin()))
         return verdict(
             "note",
-            f"The runs of {most} lack {percent(typical.max())} of the proteins, and those of "
-            f"{least} {percent(typical.min())}. The tests allow for that, so a dim protein's "
+            f"The {run}s of {most} lack {percent(typical.max())} of the {protein}s, and those of "
+            f"{least} {percent(typical.min())}. The tests allow for that, so a dim {protein}'s "
             f"absence from {most} is weak evidence.",
         )
-    return verdict("pass", f"{usual} No run or group stands out.")
+    return verdict("pass", f"{usual} No {run} or group stands out.")

@@ -72,7 +72,7 @@ def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) 
 @styled
 def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> Figure:
     """The fold changes of this result, and those that the usual method would have given."""
-    others, usual = result.usual.changes if result.usual else [], result.assay.usual_method
+    others, usual = result.usual.changes if result.usual else [], result.assay.usual_name
     named = {changes.name: changes for changes in others}
     pairs = [
         (ours, named[ours.name])

@@ -55,7 +55,7 @@ def missing_by_level(result: Result) -> Figure:
     for group, shares in enumerate(band_means(missing, bands).T):
         colour = PALETTE[group % len(PALETTE)]
         axes.plot(band_means(levels, bands), 100 * shares, "o-", ms=3, color=colour)
-    axes.set(xlabel="mean of the protein's observed values, log2", ylabel="% missing")
+    axes.set(xlabel=result.words("mean of the gene's observed values, log2"), ylabel="% missing")
     axes.set_ylim(bottom=0)
     key(figure, entries)
     return figure
