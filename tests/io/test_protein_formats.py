@@ -52,6 +52,14 @@ PROTEINS = {
     | each("{} MaxLFQ Total Intensity", OTHER)
     | each("{} MaxLFQ Intensity"),
     "FragPipe without MaxLFQ": FRAGPIPE | each("{} Unique Intensity", OTHER) | each("{} Intensity"),
+    "FragPipe, one plex": FRAGPIPE
+    | {"Razor Intensity": 5e6, "Indistinguishable Proteins": ""}
+    | each("Intensity {}"),
+    "FragPipe TMT, not logged": {"Index": IDS}
+    | FRAGPIPE
+    | TMT
+    | each("{}")
+    | {"RefInt_plex1": 1e6},
     "Spectronaut": SPECTRONAUT
     | each("[{1}] {0}.htrms.PG.MS1Quantity", OTHER)
     | each("[{1}] {0}.htrms.PG.Quantity"),
@@ -284,6 +292,7 @@ def test_a_long_report_can_give_its_precursors(tmp_path):
     [
         (DIANN_LONG | {"PG.MaxLFQ": DIANN_LONG["Precursor.Normalised"]}, "report.pg_matrix.tsv"),
         ({"Leading razor protein": IDS, "Raw file": "a", "Intensity L": 5}, "proteinGroups.txt"),
+        (FRAGPIPE | {"Razor Intensity": 5e6}, "combined_protein.tsv"),
         ({"Spectrum": IDS, "Hyperscore": 20.5, "Intensity": 5}, "combined_protein.tsv"),
         ({"R.FileName": "a", "PG.ProteinGroups": IDS, "FG.Quantity": 5}, "pivot report"),
     ],

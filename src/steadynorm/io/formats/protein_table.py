@@ -31,7 +31,7 @@ _DECOY_FLAGS = ("Reverse", "Decoy", "Only identified by site")
 _CONTAMINANT_FLAGS = ("Potential contaminant", "Contaminant")
 _RUN_NUMBER = re.compile(r"^(?:\[\d+\] ?|X\.\d+\.\.)")  # Spectronaut's, also as R respells it
 _RUN_FILE = re.compile(r"(?i)(?:\.(?:raw|mzml|mzxml|d|htrms|wiff2?|dia|mgf))+[/\\]?$")
-_HIGHEST_LOG = 50
+HIGHEST_LOG = 50
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def finish_study(
         study = study.take(np.flatnonzero(used).tolist())
     if re.search(r"(?i)count|peptides", quantity):
         return replace(study, scale="counts", notes=notes)
-    large = np.nanmax(study.values, initial=0) > _HIGHEST_LOG
+    large = np.nanmax(study.values, initial=0) > HIGHEST_LOG
     return replace(
         study,
         assay="proteins" if proteins is None else "peptides",
