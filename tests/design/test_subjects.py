@@ -61,13 +61,14 @@ def test_the_kernels_match_limma_with_precision_weights():
     contrast = design.contrasts[-1].weights[:, None]
     plain = LinearModel(design.matrix, contrast)
     blocked = LinearModel(design.matrix, contrast, subjects=design.subjects, correlation=0.4)
-    for case, model in (("weighted", plain), ("correlated", blocked)):
-        fit = model.fit(gaps, weights)
+    by_animal = weights[:, design.subjects]
+    for case, model, given in (("weighted", plain, weights), ("correlated", blocked, by_animal)):
+        fit = model.fit(gaps, given)
         t = fit.effects[:, 0] / np.sqrt(
             fit.unscaled[:, 0] * moderate(fit.variance, fit.df).variance
         )
         assert_allclose(t[:60], stored("tests").filter(case=case)["t"], rtol=1e-8)
-    found = consensus(gene_correlations(blocked, full, weights))
+    found = consensus(gene_correlations(blocked, full, by_animal))
     assert found == pytest.approx(stored("correlation")["weighted"][0], abs=0.01)
     found = fit_sample_weights(plain, full, weights)
     assert_allclose(found, stored("sample_weights")["weighted"], rtol=0.05)
@@ -113,6 +114,17 @@ def test_where_genes_agree_all_degrees_of_freedom_are_kept():
     assert sn.differential(result, test="student")["df"].min() > 12
     with pytest.raises(sn.InputError, match="needs independent samples"):
         sn.differential(result, test="welch")
+
+
+def test_lanes_of_unequal_depth_are_tested_as_their_sums_are():
+    rng, small = np.random.default_rng(0), []
+    for _ in range(4):
+        levels = np.exp2(rng.uniform(6, 12, (2500, 1)) + rng.normal(0, 0.4, (2500, 6)))
+        depths = rng.permuted(np.tile([0.1, 0.3, 1.0], (6, 1)), axis=1).ravel()
+        counts = rng.poisson(levels[:, ANIMALS] * depths * rng.uniform(0.3, 1, 18))
+        result = sn.normalize(counts, groups=TREATED, pairs=ANIMALS, method="tmm")
+        small.append(np.mean(result.analysis.changes[0].p_value < 0.01))
+    assert np.mean(small) < 0.014
 
 
 def test_the_order_of_samples_changes_nothing():

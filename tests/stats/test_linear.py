@@ -78,11 +78,12 @@ def test_weights_gaps_and_subjects_match_each_genes_own_covariance(nested, group
         design, contrasts, sample_weights=trust, subjects=subjects, correlation=correlation
     )
     fit = model.fit(values, weights)
-    together = np.where(np.eye(count), 1, correlation * (subjects[:, None] == subjects))
     for gene, row in enumerate(values):
         seen = ~np.isnan(row) & (weights[gene] > 0)
-        whiten = np.linalg.inv(np.linalg.cholesky(together[np.ix_(seen, seen)]))
-        whiten *= np.sqrt(weights[gene] * trust)[seen]
+        precisions, same = (weights[gene] * trust)[seen], subjects[seen, None] == subjects[seen]
+        common = same * same.sum(axis=1) / (same @ precisions)
+        covariance = (1 - correlation) * np.diag(1 / precisions) + correlation * common
+        whiten = np.linalg.inv(np.linalg.cholesky(covariance))
         x, y = whiten @ design[seen], whiten @ row[seen]
         inverse = np.linalg.pinv(x, rcond=1e-10)
         estimable = np.abs(inverse @ x @ contrasts - contrasts).max(axis=0) < 1e-8

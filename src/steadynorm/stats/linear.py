@@ -1,7 +1,8 @@
 """One linear model per gene over a shared design, with gaps, weights and correlated samples.
 
-A gene's values have the covariance `variance * C / sqrt(w w')`, where `w` are their precision
-weights (zero at a gap) and C has one correlation between any two samples of a subject.
+A value's variance is its gene's over its precision weight, which is zero at a gap. With subjects,
+the share `correlation` of that is one effect common to a subject's samples, sized by their mean
+weight. A shallow lane is then noisier than its fellows, but comes from the same animal.
 """
 
 from collections.abc import Callable, Sequence
@@ -153,13 +154,13 @@ class Projection:
         lengths = np.einsum("iig->ig", gram).copy()
         self._log_correlation = np.zeros(genes)
         if model.subjects is not None:
-            rho, self._roots = model.correlation, np.sqrt(self._weights)
-            counts = model.members @ self._seen.astype(float)
+            rho, counts = model.correlation, model.members @ self._seen.astype(float)
             self._shares = rho / (1 - rho + counts * rho)
+            self._shares *= counts * _reciprocal(model.members @ self._weights)
             self._log_correlation = (
                 (counts - 1) * np.log1p(-rho) + np.log1p((counts - 1) * rho)
             ).sum(axis=0)
-            sums = (model.subject_columns @ self._roots).reshape(len(counts), width, genes)
+            sums = (model.subject_columns @ self._weights).reshape(len(counts), width, genes)
             gram = (gram - _cross(sums * self._shares[:, None], sums)) / (1 - rho)
 
         loads = self._precision(model.absorbed)
@@ -238,12 +239,12 @@ class Projection:
     def _precision(self, values: Floats) -> Floats:
         """The inverse covariance times `values` (samples x genes)."""
         model = self.model
-        if model.subjects is None:
-            return np.asarray(self._weights * values)
-        scaled = self._roots * values
-        scaled -= (self._shares * (model.members @ scaled))[model.subjects]
-        scaled *= self._roots / (1 - model.correlation)
-        return np.asarray(scaled)
+        weighted = self._weights * values
+        if model.subjects is not None:
+            common = self._shares * (model.members @ weighted)
+            weighted -= self._weights * common[model.subjects]
+            weighted /= 1 - model.correlation
+        return np.asarray(weighted)
 
     def _solve(self, on_blocks: Floats, on_columns: Floats) -> tuple[Floats, Floats]:
         """The normal equations' solution for a right-hand side, both in their two parts."""

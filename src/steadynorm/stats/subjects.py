@@ -69,7 +69,7 @@ class Stratum:
 
 def between_df(model: LinearModel) -> float:
     """The residual degrees of freedom that a gene without gaps has between subjects."""
-    means, rest = _split(model, model.design.T * np.sqrt(model.sample_weights))
+    means, rest = _split(model, model.design.T, None)
     between = means @ means.T
     used = np.trace(np.linalg.pinv(between + rest @ rest.T, hermitian=True) @ between)
     return round(float(model.members.shape[0] - used), 6)
@@ -78,10 +78,10 @@ def between_df(model: LinearModel) -> float:
 def between_share(model: LinearModel, sample_weights: Floats) -> float:
     """How much of the variance of a weighted sum of the samples comes from between subjects."""
     assert model.subjects is not None
-    loads, rho = sample_weights / np.sqrt(model.sample_weights), model.correlation
-    sums, counts = model.members @ loads, np.bincount(model.subjects)
-    between = (sums**2 / counts) @ (1 - rho + counts * rho)
-    total = (1 - rho) * loads @ loads + rho * sums @ sums
+    rho, counts = model.correlation, np.bincount(model.subjects)
+    of_means = (model.members @ sample_weights) ** 2 / (model.members @ model.sample_weights)
+    between = of_means @ (1 - rho + counts * rho)
+    total = (1 - rho) * (sample_weights**2 / model.sample_weights).sum() + rho * of_means @ counts
     return round(float(between / total), 9) if total > 0 else 0.0
 
 
@@ -89,9 +89,8 @@ def between_stratum(
     model: LinearModel, fit: LinearFit, weights: Floats | None, complete_df: float
 ) -> Stratum:
     """`complete_df` is `between_df(model)`; a gene loses one for each subject that it lacks."""
-    scaled = fit.residuals * np.sqrt(model.sample_weights * (1 if weights is None else weights))
-    between, within = ((part**2).sum(axis=1) for part in _split(model, scaled))
-    absent = (model.members @ (~np.isnan(scaled)).T.astype(float) == 0).sum(axis=0)
+    between, within = ((part**2).sum(axis=1) for part in _split(model, fit.residuals, weights))
+    absent = (model.members @ (~np.isnan(fit.residuals)).T.astype(float) == 0).sum(axis=0)
     df = np.clip(complete_df - absent, 0, fit.df)
     return Stratum(fit.squares * between / np.maximum(between + within, CONSTANT) * (df > 0), df)
 
@@ -119,11 +118,13 @@ def _log_variances(variances: Floats, df: Floats) -> tuple[Floats, float]:
     return logs, float(polygamma(1, half)[place].mean())
 
 
-def _split(model: LinearModel, rows: Floats) -> tuple[Floats, Floats]:
+def _split(model: LinearModel, rows: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """Whiten rows x samples (NaN at gaps), as rows x subjects and what is left within them."""
     seen, rho = ~np.isnan(rows.T), model.correlation
-    filled = np.where(seen, rows.T, 0)
+    precisions = np.where(seen, 1 if weights is None else weights.T, 0)
+    precisions = precisions * model.sample_weights[:, None]
+    filled, totals = np.where(seen, rows.T, 0), model.members @ precisions
     counts = np.maximum(model.members @ seen.astype(float), 1)
-    means = model.members @ filled / counts
-    within = (filled - means[model.subjects]) * seen / np.sqrt(1 - rho)
-    return (means * np.sqrt(counts / (1 - rho + counts * rho))).T, within.T
+    means = model.members @ (precisions * filled) / np.where(totals > 0, totals, 1)
+    within = (filled - means[model.subjects]) * np.sqrt(precisions / (1 - rho))
+    return (means * np.sqrt(totals / (1 - rho + counts * rho))).T, within.T

@@ -34,18 +34,20 @@ answer <- function(fit, k) data.frame(log2_fold_change = fit$coefficients[, k], 
 fit <- contrasts.fit(lmFit(full, batches), padded(batches))
 x <- as_coefficient(cells)
 quality <- arrayWeights(full, cells)
+# With subjects, the two programs' models are the same where a subject's values share a weight.
+by_animal <- weights[, sheet$animal]
 answers <- list(
   interaction = answer(eBayes(fit), 1), average = answer(eBayes(fit), 2),
   treat = answer(treat(fit, lfc = log2(1.5)), 1),
   weighted = answer(eBayes(lmFit(gaps, x, weights = weights)), 1),
   sample_weighted = answer(eBayes(lmFit(full, x, weights = quality)), 1),
-  correlated = answer(eBayes(lmFit(gaps, x, weights = weights, block = sheet$animal,
+  correlated = answer(eBayes(lmFit(gaps, x, weights = by_animal, block = sheet$animal,
                                    correlation = 0.4)), 1))
 save(do.call(rbind, Map(cbind, case = names(answers), answers)), "tests.tsv")
 
 shared <- function(...) duplicateCorrelation(..., block = sheet$animal)$consensus.correlation
 save(data.frame(full = shared(full, cells), gaps = shared(gaps, cells),
-                batches = shared(full, batches), weighted = shared(full, cells, weights = weights)),
+                batches = shared(full, batches), weighted = shared(full, cells, weights = by_animal)),
      "correlation.tsv")
 save(data.frame(full = quality, batches = arrayWeights(full, batches),
                 gaps = arrayWeights(gaps, cells),
