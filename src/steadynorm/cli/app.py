@@ -1,6 +1,7 @@
 """The `steadynorm` command. Each subcommand's parser is made from its function's signature."""
 
 import argparse
+import gc
 import inspect
 import os
 import re
@@ -26,7 +27,11 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(execute(sys.argv[1:]))
+    # Imports make many objects and no garbage. Searching them took a seventh of a short run.
+    gc.set_threshold(200_000)
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def execute(arguments: Sequence[str]) -> int:
