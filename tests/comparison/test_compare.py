@@ -43,7 +43,7 @@ def test_a_safe_verdict_comes_with_the_runs_own_warnings():
     assert "normalized already" in comparison.advice
     assert "Either will do" not in page
     assert (f"disagree on {comparison.disputed} call" in page) == (comparison.disputed > 0)
-    for text in ("the input was already normalized", "add: --exclude", "<dt>steady</dt><dd>Arrays"):
+    for text in ("the input was already normalized", "--exclude", "<dt>steady</dt><dd>Normalizes"):
         assert text in page
 
 

@@ -87,7 +87,8 @@ def test_every_number_in_the_findings_is_one_of_the_tables(seed, changed, groups
         expected += [safety.shift_se] * (safety.verdict == "undecided")
     assert (with_usual.tile is None) == (method == "median")
     if (differ := here != there).any():
-        expected += [np.count_nonzero(part) for part in (here[differ], here, there[differ])]
+        parts = (here[differ], here, there[differ]) if here.any() else (there,)
+        expected += [np.count_nonzero(part) for part in parts]
     assert numbers(*with_usual.paragraphs) == pytest.approx(expected, abs=0.0051)
 
     assert numbers(*read.paragraphs)[:2] == [300, 12]
@@ -106,7 +107,7 @@ def test_agreement_on_normalized_input_is_not_taken_for_safety():
     study = table_study(changed=0)
     study = replace(study, values=sn.normalize(study, method="quantile").values)
     finding = findings_of(sn.normalize(study, groups="group"))[-3]
-    assert finding.paragraphs[0].startswith("No")
+    assert finding.paragraphs[0].startswith("Not on this input")
     assert "normalized already" in finding.paragraphs[1]
 
 

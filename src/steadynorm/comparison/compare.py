@@ -191,7 +191,7 @@ class _Bench:
         return [unlabelled]
 
     def _notes(self) -> Iterator[str]:
-        notes = self.run_notes or self.source.notes
+        notes = dict.fromkeys([*self.source.notes, *self.run_notes])
         yield from (note for note in notes if repr(NO_METHOD) not in note)
         if not len(self.experiments.replicates):
             yield "No two arrays are replicates, so changes were injected into copies only."

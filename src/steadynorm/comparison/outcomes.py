@@ -79,7 +79,8 @@ class Comparison:
 
     @property
     def advice(self) -> str:
-        text = _ADVICE[self.verdict].format(usual=self.usual.capitalize(), ours=DEFAULT_METHOD)
+        usual = self.unnormalized.assay.usual_name
+        text = _ADVICE[self.verdict].format(usual=usual[0].upper() + usual[1:], ours=DEFAULT_METHOD)
         if self.verdict != "safe":
             return text
         if self.disputed:

@@ -18,6 +18,7 @@ from steadynorm.report.checks.signal import earlier_normalization
 from steadynorm.report.drawing import Picture, draw
 from steadynorm.report.findings import attention
 from steadynorm.report.page import render_template, study_size
+from steadynorm.report.plots.common import contrast_labels
 from steadynorm.report.tables import MOST_GENES, Cell, Table, from_columns, number_cell, text_cell
 from steadynorm.result import Result
 
@@ -44,6 +45,7 @@ def render_comparison(comparison: Comparison, *, command: str | None = None) -> 
         pictures={name: draw(plot) for name, plot in _figures(comparison, contrast)},
         Picture=Picture,
         words=source.words,
+        usual=source.assay.usual_name,
         attention=attention(source.words, comparison.checks, command),
         prior=earlier_normalization(comparison.checks),
         glossary={name: _explain(name, source) for name in comparison.methods["method"]},
@@ -61,7 +63,7 @@ def render_comparison(comparison: Comparison, *, command: str | None = None) -> 
 def _explain(name: str, source: Result) -> str:
     if name == NO_METHOD:
         return "The values as they came, for reference."
-    return source.words(f"Arrays are normalized {find_method(name).description}.")
+    return source.words(f"Normalizes arrays {find_method(name).description}.")
 
 
 def _contrast_to_draw(comparison: Comparison) -> str | None:
@@ -76,7 +78,7 @@ def _contrast_to_draw(comparison: Comparison) -> str | None:
 def _figures(
     comparison: Comparison, contrast: str | None
 ) -> Iterator[tuple[str, Callable[[], Figure]]]:
-    if comparison.safety:
+    if any(np.isfinite(each.shift) for each in comparison.safety):
         yield "shift", partial(plots.quantile_shift, comparison)
     if any(each.stress and np.isfinite(each.stress.error) for each in comparison.outcomes.values()):
         yield "stress", partial(plots.stress, comparison)
@@ -114,6 +116,10 @@ def _gene_table(genes: pl.DataFrame, comparison: Comparison) -> Table:
         for name, header in texts.items()
         if name in genes.columns and (name != "contrast" or len(comparison.contrasts) > 1)
     }
+    if "Contrast" in columns:
+        labels = contrast_labels(comparison.unnormalized, comparison.contrasts, 32)
+        short = dict(zip(comparison.contrasts, labels, strict=True))
+        columns["Contrast"] = [short[name] for name in genes["contrast"]]
     for name in comparison.outcomes:
         if f"{name}_call" in genes.columns:
             cells = (number_cell(fold, "+.2f") for fold in genes[f"{name}_log2_fold_change"])

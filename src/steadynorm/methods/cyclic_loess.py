@@ -112,4 +112,9 @@ def _trends_against(
     return trends
 
 
-METHOD = Method(fit=fit, place=place, description="by cyclic loess", citations=(XUAN,))
+METHOD = Method(
+    fit=fit,
+    place=place,
+    description="by cyclic loess, which takes out the smooth trend between each two in turn",
+    citations=(XUAN,),
+)

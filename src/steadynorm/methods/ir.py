@@ -99,6 +99,6 @@ def _keep_rank_invariant(
 METHOD = Method(
     fit=fit,
     place=place,
-    description="by a smoothing spline through the genes that kept their rank in a baseline array",
+    description="by invariant ranking: a curve through genes that rank as in a baseline array",
     citations=(XUAN,),
 )

@@ -38,6 +38,6 @@ def place(frozen: Frozen, values: Floats) -> Floats:
 METHOD = Method(
     fit=fit,
     place=place,
-    description="by loess regression of M on A against a baseline array",
+    description="by a smooth loess curve through each one's difference from a baseline array",
     citations=(XUAN,),
 )

@@ -87,7 +87,7 @@ METHOD = Method(
     fit=fit,
     place=place,
     alone="raw",  # classic RMA is of use on one chip, though this step then changes nothing
-    description="by quantile normalization",
+    description="by quantile normalization, which gives each the same distribution of values",
     citations=(
         "Bolstad BM, Irizarry RA, Astrand M, Speed TP (2003). A comparison of normalization "
         "methods for high density oligonucleotide array data based on variance and bias. "

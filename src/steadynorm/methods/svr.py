@@ -45,7 +45,7 @@ def place(frozen: Frozen, values: Floats) -> Floats:
 METHOD = Method(
     fit=fit,
     place=place,
-    description="by support vector regression of M on A against a baseline array",
+    description="by support vector regression of each one's difference from a baseline array",
     citations=(
         "Fujita A, Sato JR, Rodrigues LO, Ferreira CE, Sogayar MC (2006). Evaluating different "
         "methods of microarray data normalization. BMC Bioinformatics 7:469.",

@@ -35,7 +35,7 @@ def _size(counts: Floats, reference: Floats) -> float:
 METHOD = Method(
     fit=fit,
     place=partial(place_by, _size),
-    description="by the trimmed mean of M-values (TMM)",
+    description="by the trimmed mean of M-values (TMM), which are log ratios to a reference",
     citations=[
         "Robinson MD, Oshlack A (2010). A scaling normalization method for differential "
         "expression analysis of RNA-seq data. Genome Biology 11, R25."

@@ -16,10 +16,10 @@ from steadynorm.core.types import Floats
 from steadynorm.methods.registry import DEFAULT_METHOD, SECOND_OPINION
 from steadynorm.report import style
 from steadynorm.report.plots.common import (
-    MOST_PANELS,
     colours,
     contrast_panels,
     group_key,
+    most_affected,
     sample_names,
 )
 from steadynorm.report.sheet import Sheet
@@ -42,7 +42,7 @@ _SMALLEST_P = 1e-300
 @styled
 def quantile_shift(comparison: Comparison) -> Figure:
     """What the verdict rests on, for the contrasts that quantile normalization moves most."""
-    worst = sorted(comparison.safety, key=lambda safety: -safety.shift)[:MOST_PANELS]
+    worst = most_affected(comparison.safety)
     names = [safety.contrast for safety in worst]
     figure, found = contrast_panels(comparison.unnormalized, names, alone=FULL, height=2.0)
     for axes, safety in zip(found, worst, strict=True):
@@ -54,7 +54,7 @@ def quantile_shift(comparison: Comparison) -> Figure:
             axes.plot(levels, safety.second_opinion, color=BLUE, lw=1)
         reach = max(*np.abs(axes.get_ylim()), 2 * LARGEST_SHIFT)
         axes.set_ylim(-reach, reach)
-        axes.set(xlabel="mean log2 intensity", ylabel="shift in log2 fold change")
+        axes.set(xlabel="mean log2 value", ylabel="shift in log2 fold change")
     anchors = {DEFAULT_METHOD: RED, SECOND_OPINION: BLUE}
     lines = {
         f"{comparison.usual} minus {name}": anchors[name]
@@ -120,7 +120,7 @@ def densities(comparison: Comparison) -> Figure:
         style.curves(
             axes, outcome.grid, outcome.densities, colours(source, comparison.shown), names
         )
-        axes.set(title=name, xlabel="log2 intensity", ylabel="density", yticks=[], ylim=(0, None))
+        axes.set(title=name, xlabel="log2 value", ylabel="density", yticks=[], ylim=(0, None))
     style.key(figure, entries, lines=source.design.levels)
     return figure
 

@@ -21,6 +21,7 @@ _DPI = 400  # of the few parts that are not vectors
 _PLACES = 4096  # along each side of a figure; the last stands for a point that is not shown
 _LAYERS = 4  # dots drawn on one spot; more would not show
 _FONTS = "<style>text{font-family:Helvetica,Arial,sans-serif!important}</style></svg>"
+_NEEDLESS_DIGITS = re.compile(r"(?<=\.\d\d)\d+")  # beyond a hundredth of a point
 _SVG: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "steadynorm",
@@ -95,6 +96,7 @@ def _embed(figure: Figure) -> Drawing:
         blank = dict.fromkeys(("Creator", "Date", "Format", "Type"))
         figure.savefig(text, format="svg", dpi=_DPI, metadata=blank)
     svg = re.sub(r'<g id="cloud(\d+)"/>', lambda found: paths[int(found[1])], text.getvalue())
+    svg = re.sub(r'<path d="[^"]+"', lambda path: _NEEDLESS_DIGITS.sub("", path[0]), svg)
     source = b64encode(svg.replace("</svg>", _FONTS).encode()).decode()
     return Drawing(f"data:image/svg+xml;base64,{source}", (width, height), facts)
 

@@ -11,7 +11,7 @@ from steadynorm.analysis.missing_values import BOUND
 from steadynorm.report import plots
 from steadynorm.report.drawing import Picture, View, draw
 from steadynorm.report.plots.chips import MOST_CHIPS
-from steadynorm.report.plots.common import MOST_PANELS, NothingToPlotError, flagged
+from steadynorm.report.plots.common import MOST_PANELS, MOST_SHIFTS, NothingToPlotError, flagged
 from steadynorm.report.plots.components import design_columns
 from steadynorm.report.plots.heatmap import MOST_COLUMNS
 from steadynorm.report.plots.normalization import MOST_CURVES, MOST_MA_ROWS
@@ -55,9 +55,11 @@ def _some_arrays(result: Result, most: int) -> str:
     return f" {most} of the {count:,} arrays are shown." * (count > most)
 
 
-def _some_contrasts(result: Result, most: int = MOST_PANELS) -> str:
+def _some_contrasts(
+    result: Result, most: int = MOST_PANELS, which: str = "with the most significant genes"
+) -> str:
     count = len(result.design.contrasts)
-    text = f" Of {count} contrasts, the {most} with the most significant genes are shown."
+    text = f" Of {count} contrasts, the {most} {which} are shown."
     return text * (count > most)
 
 
@@ -69,7 +71,7 @@ def _findings(result: Result, differential: pl.DataFrame | None) -> list[Entry]:
             f"The fold changes of all genes, as found here and as {result.assay.usual_name} "
             "normalization gives them. The further apart the curves, the more the choice matters. "
             "Where many genes changed, the tallest peak need not be that of the unchanged ones."
-            + _some_contrasts(result),
+            + _some_contrasts(result, MOST_SHIFTS, "that it affects most"),
         )
     ]
 
@@ -85,15 +87,15 @@ def _normalization(result: Result) -> list[Entry]:
         ),
         (
             plots.ma,
-            "Difference against intensity (M-A)",
+            "Difference against level (M-A)",
             "Each dot is a gene, and the curve is what normalization took out. Afterwards, genes "
-            "that did not change should lie along zero, from dim to bright."
+            "that did not change should lie along zero, at every level."
             + _some_contrasts(result, MOST_MA_ROWS),
         ),
         (
             plots.array_effects,
             "Array effects",
-            "How much brighter or dimmer than average each array was; 1 means twice as bright. "
+            "How much higher or lower than average each array read; 1 means twice as high. "
             "Bars are 95% intervals, where the method gives them, and may be smaller than the "
             "dots. A step between groups suggests that they were handled differently.",
         ),
@@ -117,7 +119,7 @@ def _evidence(result: Result) -> list[Entry]:
         (
             plots.array_curves,
             "Each array's correction",
-            "A flat line is an array that was only brighter or dimmer. A slope or a bend is a "
+            "A flat line is an array that only read higher or lower. A slope or a bend is a "
             "distortion that no single factor could remove." + _some_arrays(result, MOST_CURVES),
         ),
         (
@@ -218,7 +220,7 @@ def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Ent
         partial(plots.heatmap, differential=differential),
         "The top genes, array by array",
         "The most significant rises and falls. Colour is a value less its gene's mean, and grey "
-        "is a gap. These genes were picked for differing, so that they do is no further evidence."
+        "is a gap. These genes were picked because they differ, so the pattern is no new evidence."
         + _some_arrays(result, MOST_COLUMNS),
     )
     return [
@@ -227,14 +229,17 @@ def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Ent
             "Volcano plot",
             "Each dot is a gene: further out is a larger change, and higher is stronger evidence. "
             "Colour marks a false discovery rate under 5%. Point at a dot for its name."
-            + " A triangle is a bound: the change may lie any way beyond it." * bounded
+            + " A triangle is a bound: the change may be any amount larger." * bounded
+            + " p-values under 1e-300 are drawn at 300."
+            * bool((differential["p_value"] < 1e-300).any())
             + _some_contrasts(result),
         ),
         (
             partial(plots.p_value_histogram, differential=differential),
             "p-values",
-            "Expect a flat floor, with a spike at the left if genes changed. A hump, or a rise to "
-            "the right, suggests a batch or pairing that the model lacks.",
+            "A spike at the left is the genes that changed, and a flat floor those that did not. "
+            "A rise to the right means cautious tests: they allow for an uncertain anchor or for "
+            "--min-fold, or the model lacks a batch or pairing." + _some_contrasts(result),
         ),
         *([heatmap] if values else []),
     ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from steadynorm.core.names import Words, counted, listed, signed
 from steadynorm.report.advice import command_without
 from steadynorm.report.checks import Verdict
 from steadynorm.report.checks.signal import earlier_normalization
-from steadynorm.report.plots.common import contrast_labels, leading
+from steadynorm.report.plots.common import contrast_labels, leading, most_affected
 from steadynorm.report.tables import Table, contrast_list
 from steadynorm.result import Result
 
@@ -133,19 +132,16 @@ def _with_usual(result: Result, changes: Sequence[Changes], verdicts: Sequence[V
             "“steadynorm compare” tests whether that is safe here."
         )
         return Finding(heading, [words(text)])
-    judged = zip(changes, other.changes, other.safety, strict=False)
-    if not (contrasts := [each for each in judged if np.isfinite(each[2].shift)]):
+    named = {pair[0].name: pair for pair in zip(changes, other.changes, strict=False)}
+    if not (worst := most_affected([each for each in other.safety if each.contrast in named], 1)):
         spread = float(np.nanmax(other.sample_shifts) - np.nanmin(other.sample_shifts))
         text = f"Differences between arrays would have moved by up to {spread:.2f} log2."
         return Finding(heading, [words(text)])
 
-    # The worst verdict and, among its contrasts, the one with most at stake.
-    rank = get_args(Judgement).index
-    ours, theirs, safety = max(
-        contrasts, key=lambda c: (rank(c[2].verdict), np.count_nonzero(c[0].calls), c[2].shift)
-    )
+    safety, (ours, theirs) = worst[0], named[worst[0].contrast]
+    safe = safety.verdict == "safe"
     moved = words(_describe_shift(safety)) + _within(result, ours.name)
-    calls = " " + _describe_calls(ours, theirs, words) if ours.tested else ""
+    calls = " " + _describe_calls(ours, theirs, words, safe) if ours.tested else ""
     if result.data.summary:
         calls += words(" (It was applied to the summarized genes, not to the probes.)")
     if not _is_anchored(result):
@@ -155,23 +151,21 @@ def _with_usual(result: Result, changes: Sequence[Changes], verdicts: Sequence[V
         )
         return Finding(heading, [f"It would have {moved}.{calls}", words(text)])
 
-    answer = _ANSWERS[safety.verdict]
-    why = {
-        "safe": ", which is too little to matter",
-        "undecided": f", but the anchor is itself uncertain by {safety.shift_se:.2f}",
-        "not safe": ", which is enough to make false calls in so precise a study"
-        * (safety.shift < LARGEST_SHIFT),
-    }[safety.verdict]
-    if safety.verdict == "safe" and len(changes) > 1:
-        answer += ", not in any contrast"
+    blind, why = earlier_normalization(verdicts) if safe else None, ""
+    answer = "Not on this input" if blind else _ANSWERS[safety.verdict]
+    if safety.verdict == "undecided":
+        why = f", but the anchor is itself uncertain by {safety.shift_se:.2f}"
+    elif not safe and safety.shift < LARGEST_SHIFT:
+        why = ", which is enough to make false calls in so precise a study"
+    elif safe and len(changes) > 1:
+        why = ", and by no more in any other contrast"
     paragraphs = [f"{answer}: it would have {moved}{why}.{calls}"]
-    blind = earlier_normalization(verdicts) if safety.verdict == "safe" else None
     figure = {"safe": "Little shift", "undecided": "Undecided", "not safe": "Misleading"}
     way = lean(safety.shifts)
     size = signed(way * safety.shift) if way else f"{safety.shift:.2f}"
     label = f"{usual} would move fold changes by {size} log2"
     label += ", but the input was already normalized" * bool(blind)
-    tile = Tile(figure[safety.verdict], label, attention=safety.verdict != "safe" or bool(blind))
+    tile = Tile(figure[safety.verdict], label, attention=not safe or bool(blind))
     return Finding(f"Would {usual} have misled?", [*paragraphs, *filter(None, [blind])], tile)
 
 
@@ -181,18 +175,26 @@ def _is_anchored(result: Result) -> bool:
 
 
 def _describe_shift(safety: Safety) -> str:
-    if way := lean(safety.shifts):
-        return f"{'raised' if way > 0 else 'lowered'} fold changes by {safety.shift:.2f} log2"
-    return f"moved fold changes by {safety.shift:.2f} log2 (up or down with the gene's level)"
+    way, size = lean(safety.shifts), f"{safety.shift:.2f} log2"
+    if safety.verdict == "safe":
+        return f"moved fold changes by only {size}"
+    if way:
+        return f"{'raised' if way > 0 else 'lowered'} fold changes by {size}"
+    return f"moved fold changes by {size} (up or down with the gene's level)"
 
 
-def _describe_calls(ours: Changes, theirs: Changes, words: Words) -> str:
-    differ = ours.calls != theirs.calls
+def _describe_calls(ours: Changes, theirs: Changes, words: Words, slight: bool) -> str:
+    differ, called = ours.calls != theirs.calls, int(np.count_nonzero(ours.calls))
     if not differ.any():
-        return words("It would have called the same genes.")
+        return words(
+            "It would have called the same genes." if called else "It calls no gene either."
+        )
     missed, added = (int(np.count_nonzero(each.calls[differ])) for each in (ours, theirs))
+    opening = "Borderline calls would still differ: it" if slight else "It"
+    if not called:
+        return f"{opening} would have called {counted(added, words.gene)} significant."
     return (
-        f"It would have missed {missed:,} of the {np.count_nonzero(ours.calls):,} calls here, "
+        f"{opening} would have missed {missed:,} of the {counted(called, 'call')} here, "
         f"and made {counted(added, 'other')}."
     )
 

@@ -1,11 +1,13 @@
 """The report: one record of all that it says, and the self-contained HTML page made from it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from steadynorm import __version__
 from steadynorm.analysis.tests import Changes
@@ -20,6 +22,7 @@ from steadynorm.report.packing import pack
 from steadynorm.report.tables import SetList, Table, array_list, enriched_sets, ranked_sets
 from steadynorm.result import Result
 
+_OPTION = re.compile(r"((?<!\S)--(?:exclude [^\s']+|[a-z][a-z-]*))")
 _LONGEST_TITLE = 60
 _PLOTS: Mapping[Held, str] = {
     "values": "Each dot is an array, and a bar is its group's mean.",
@@ -104,7 +107,7 @@ def render_report(
         manuscript=describe_methods(
             result, tested=tested, enriched=enrichment is not None, ranked=ranked is not None
         ),
-        files=listed([path.name for path in result.study.sources]),
+        files=listed(list(dict.fromkeys(path.name for path in result.study.sources))),
         command=command,
     )
     return render_template("report.html", {"genes": report.genes}, **vars(report))
@@ -120,9 +123,9 @@ def _title(result: Result) -> str:
     if len(design.contrasts) == 1 and (sides := design.sides(design.contrasts[0])):
         return " against ".join(sides)
     if len(design.levels) > 1:
-        named = listed(design.levels, len(design.levels))
+        named = listed(design.levels)
         brief = f"{len(design.levels)} groups by {listed(list(design.factors))}"
-        return named if len(named) <= _LONGEST_TITLE else brief
+        return named if len(named) <= _LONGEST_TITLE and len(design.levels) <= 4 else brief
     if design.contrasts:
         return f"Changes with {listed([contrast.name for contrast in design.contrasts], 3)}"
     return "Normalization report"
@@ -143,5 +146,14 @@ def render_template(name: str, data: Mapping[str, Any], /, **values: Any) -> str
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["options"] = _options_unbroken
     environment.globals |= {"hold": hold, "packed": lambda: pack({**data, "drawings": drawings})}
     return environment.get_template(name).render(version=__version__, **values)
+
+
+def _options_unbroken(text: str) -> Markup:
+    """A browser would end a line between an option's hyphens."""
+    parts = _OPTION.split(text)
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if at % 2 else part for at, part in enumerate(parts)
+    )

@@ -163,8 +163,9 @@ def key(figure: Sheet, entries: Sequence[tuple[str, str]], *, lines: Sequence[st
 
 
 def dots(axes: Axes, x: Floats, y: Floats, colour: str, *, among: int | None = None) -> None:
-    """A cloud of genes. Layers of one cloud give its whole size as `among`, to look alike."""
-    size, alpha = (4.0, 0.75) if (among or len(x)) < 1500 else (2.2, 0.5)
+    """A cloud of genes, the finer the more they are. Layers with one `among` look alike."""
+    size = float(np.clip(5.5 - 0.9 * np.log10(among or len(x) or 1), 2.2, 4.0))
+    alpha = round(0.5 + 0.2 * (size - 2.2), 2)
     look: dict[str, Any] = {"color": colour, "ms": size, "mew": 0, "alpha": alpha}
     axes.add_line(Cloud(x, y, marker="o", ls="", rasterized=True, **look))
     axes.autoscale_view()

@@ -9,6 +9,7 @@ from steadynorm.report.plots.common import (
     contrast_panels,
     gene_labels,
     leading,
+    most_affected,
     name_points,
     needed,
 )
@@ -42,7 +43,8 @@ def volcano(result: Result, differential: pl.DataFrame | None = None) -> Figure:
         x, y = changes.log2_fold_change, -np.log10(np.maximum(changes.p_value, 1e-300))
         up, down, bounds = changes.up, changes.down, changes.bounds
         for members, colour in ((~up & ~down, GREY), (up, UP), (down, DOWN)):
-            dots(axes, x[members & (bounds == 0)], y[members & (bounds == 0)], colour, among=len(x))
+            plain, among = members & (bounds == 0), len(x) if colour == GREY else (up | down).sum()
+            dots(axes, x[plain], y[plain], colour, among=int(among))
             for way, marker in ((1, ">"), (-1, "<")):
                 if (beyond := members & (bounds == way)).any():
                     axes.plot(x[beyond], y[beyond], marker, color=colour, ms=4, mew=0, alpha=0.7)
@@ -72,13 +74,11 @@ def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) 
 @styled
 def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> Figure:
     """The fold changes of this result, and those that the usual method would have given."""
-    others, usual = result.usual.changes if result.usual else [], result.assay.usual_name
-    named = {changes.name: changes for changes in others}
-    pairs = [
-        (ours, named[ours.name])
-        for ours in leading(changes_of(result, differential))
-        if ours.name in named and np.isfinite(ours.log2_fold_change).any()
-    ]
+    usual = result.assay.usual_name
+    others, safeties = (result.usual.changes, result.usual.safety) if result.usual else ((), ())
+    both_ways = zip(changes_of(result, differential), others, strict=False)
+    named = {ours.name: (ours, theirs) for ours, theirs in both_ways}
+    pairs = [named[each.contrast] for each in most_affected(safeties) if each.contrast in named]
     needed(pairs or None, f"groups, and a method other than {usual}", "Give group labels.")
     entries = [(f"{result.method_name} (this result)", STEADY), (f"{usual} normalization", ORANGE)]
     names = [ours.name for ours, _ in pairs]

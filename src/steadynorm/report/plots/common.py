@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +11,7 @@ from matplotlib.colors import Colormap
 from matplotlib.lines import Line2D
 
 from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.usual import Judgement, Safety
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats, Ints
 from steadynorm.report.quality import check_quality
@@ -32,6 +33,7 @@ from steadynorm.stats.descriptive import evenly
 
 T = TypeVar("T")
 MOST_PANELS = 6  # contrasts or hidden components in one figure
+MOST_SHIFTS = 3
 MOST_NAMED = 36
 THREE_ARRAYS = ("three arrays", "Give more arrays.")
 _MOST_MARKED = 6
@@ -87,6 +89,12 @@ def leading(changes: Sequence[Changes], most: int = MOST_PANELS) -> list[Changes
     """The contrasts with the most significant genes, in the order in which they were asked for."""
     counts = [-np.count_nonzero(contrast.calls) for contrast in changes]
     return [changes[at] for at in sorted(np.argsort(counts, kind="stable")[:most])]
+
+
+def most_affected(safeties: Sequence[Safety], most: int = MOST_SHIFTS) -> list[Safety]:
+    """The contrasts that the usual method harms most: by its verdict, then by its shift."""
+    rank, judged = get_args(Judgement).index, [s for s in safeties if np.isfinite(s.shift)]
+    return sorted(judged, key=lambda safety: (-rank(safety.verdict), -safety.shift))[:most]
 
 
 def contrast_labels(result: Result, names: Sequence[str], most: int) -> list[str]:

@@ -89,13 +89,15 @@ def heatmap(result: Result, differential: pl.DataFrame | None = None) -> Figure:
 
 
 def top_rows(changes: Sequence[Changes]) -> Ints:
-    """Significant genes, best first, taken in turn from each contrast's rises and falls."""
-    queues = []
+    """Significant genes, best first: alike from each contrast, up and down in proportion."""
+    turns = []
     for contrast in changes:
         ranking, calls = contrast.ranking, contrast.calls
-        queues += [ranking[calls[ranking] == way][:MOST_ROWS].tolist() for way in (1, -1)]
-    turns = (queue[turn] for turn in range(MOST_ROWS) for queue in queues if turn < len(queue))
-    return np.array(list(dict.fromkeys(turns))[:MOST_ROWS], dtype=np.intp)
+        for way in (1, -1):
+            rows = ranking[calls[ranking] == way]
+            step = np.count_nonzero(calls) / max(len(rows), 1)
+            turns += [(turn * step, row) for turn, row in enumerate(rows[:MOST_ROWS].tolist())]
+    return np.array(list(dict.fromkeys(row for _, row in sorted(turns)))[:MOST_ROWS], dtype=np.intp)
 
 
 def _alike_together(values: Floats) -> Ints:

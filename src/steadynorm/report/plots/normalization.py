@@ -65,7 +65,7 @@ def densities(result: Result) -> Figure:
             curves(axes, grid, part, colours(result, shown), sample_names(result, shown))
             axes.set(
                 title=result.words(f"{name}, {when}"),
-                xlabel="log2 intensity",
+                xlabel="log2 value",
                 ylabel="density",
                 yticks=[],
             )
@@ -88,10 +88,10 @@ def ma(result: Result) -> Figure:
         x, ys = level[usable], (before[usable, row], after[usable, row])
         for axes, when, y in zip(found[2 * row :], ("before", "after"), ys, strict=False):
             picked = np.zeros(len(x), bool) if steady is None else steady[usable]
-            dots(axes, x[~picked], y[~picked], GREY, among=len(x))
-            dots(axes, x[picked], y[picked], STEADY, among=len(x))
+            dots(axes, x[~picked], y[~picked], GREY)
+            dots(axes, x[picked], y[picked], STEADY)
             zero_line(axes)
-            axes.set(title=f"{label}, {when}", xlabel="mean log2 intensity (A)")
+            axes.set(title=f"{label}, {when}", xlabel="mean log2 value (A)")
             axes.set(ylabel="log2 difference (M)", ylim=_span(np.concatenate(ys)))
         for axes, y in zip(found[2 * row :], (before, after), strict=False):
             on_hover(Points(axes, level, y[:, row], contrast=names[row]))
@@ -146,7 +146,7 @@ def array_curves(result: Result) -> Figure:
         colours(result, shown),
         sample_names(result, shown),
     )
-    axes.set(xlabel="log2 intensity", ylabel=result.words("array effect (log2)"))
+    axes.set(xlabel="log2 value", ylabel=result.words("array effect (log2)"))
     key(figure, entries, lines=result.design.levels)
     return figure
 
@@ -163,7 +163,7 @@ def steady_share(result: Result) -> Figure:
     bars(axes, edges, totals, GREY)
     anchors, _ = np.histogram(level[usable], edges, weights=np.nan_to_num(steady[usable]))
     bars(axes, edges, anchors, STEADY)
-    axes.set(xlabel="mean log2 intensity", ylabel=result.words("genes"))
+    axes.set(xlabel="mean log2 value", ylabel=result.words("genes"))
     key(figure, [(result.words("steady genes"), STEADY), ("others", GREY)])
     return figure
 

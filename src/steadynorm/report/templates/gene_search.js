@@ -16,6 +16,7 @@ function geneFinder(study) {
   }
 
   const containing = (term) => [...texts.keys()].filter((row) => texts[row].includes(term.toLowerCase()));
+  const leastP = (row) => Math.min(0, ...study.contrasts.map((test) => test.logP[row] || 0));
   const known = (term) => index.has(term.toLowerCase());
 
   /** Spaces part names too, unless the phrase is a name, or is found whole in some description. */
@@ -31,7 +32,7 @@ function geneFinder(study) {
     if (!index) prepare();
     const exact = [], partial = [], inexact = [], unknown = [];
     for (const term of new Set(terms(query))) {
-      const rows = index.get(term.toLowerCase()) ?? containing(term);
+      const rows = index.get(term.toLowerCase())?.sort((a, b) => leastP(a) - leastP(b)) ?? containing(term);
       (known(term) ? exact : partial).push(rows);
       if (!known(term)) (rows.length ? inexact : unknown).push(term);
     }

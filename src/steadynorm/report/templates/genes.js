@@ -19,7 +19,7 @@ function geneColumns(study) {
     { title: capital(study.words.gene), file: "id", text: (row) => study.ids[row] },
     study.symbols && { title: "Symbol", file: "symbol", text: (row) => study.symbols[row] ?? "" },
     study.about && { title: "Description", file: "description", text: (row) => study.about[row] ?? "", kind: "about" },
-    tests.length && { title: "Contrast", file: "contrast", text: (_, test) => test.name, show: (test) => test.label, unseen: tests.length < 2 },
+    tests.length && { title: "Contrast", file: "contrast", text: (_, test) => test.name, show: (test) => test.label, unseen: tests.length < 2, kind: "contrast" },
     tests.length && {
       title: "log2 fold change", file: "log2_fold_change", number: (row, test) => test.fold[row], kind: "fold",
       show: (_, row, test) => foldText(test, row),
@@ -105,7 +105,8 @@ function enlivenGenes(box, study) {
 
   function showProfiles() {
     const chosen = [...new Set([...opened, ...found?.exact ?? []])], shown = new Set(chosen.slice(0, MOST_PROFILES));
-    for (const entry of chosen.length ? [] : entries) if (shown.add(rowOf(entry)).size === PROFILES_AT_FIRST) break;
+    const abreast = Math.min(Math.floor(box.clientWidth / 310) || 1, PROFILES_AT_FIRST);
+    for (const entry of chosen.length ? [] : entries) if (shown.add(rowOf(entry)).size === abreast) break;
     part(".profiles").replaceChildren(...[...shown].map((row) => profile(study, row)));
     const quoted = (terms) => terms.slice(0, 30).map((term) => `“${term}”`).join(", ") + (terms.length > 30 ? ` and ${count(terms.length - 30)} more` : "");
     part(".unfound").textContent = [
@@ -163,10 +164,12 @@ function enlivenGenes(box, study) {
       if (target.dataset.tip) showTip(target.dataset.tip, clientX, clientY); else tip.hidden = true;
     });
   }
-  // The likeliest changes first or, without p-values, the largest; control probes last.
-  if (tests.length) {
-    sortBy((row, test) => (test.control[row] ? NaN : isNaN(test.logP[row]) ? 1 + 1 / Math.abs(test.fold[row]) : test.logP[row]), byNumber, 1);
+  // The likeliest changes first or, where p-values are absent or too small to tell, the largest.
+  function rank(row, test) {
+    const log = test.logP[row], change = Math.abs(test.fold[row]);
+    return test.control[row] ? NaN : isNaN(log) ? 1 + 1 / change : log <= -300 ? log - change : log;
   }
+  if (tests.length) sortBy(rank, byNumber, 1);
   filter();
   return { describe, open, onChoice: (listener) => listeners.push(listener) };
 }
