@@ -140,3 +140,11 @@ def test_anndata_gives_its_counts_and_keeps_the_rest(tmp_path, place, opened):
 
 def test_scanpys_logarithm_is_natural():
     assert_allclose(as_log2(scanpy_object()).values.X.T, np.log2(1 + 2**LOG2))
+
+
+def test_a_few_logged_intensities_are_not_taken_for_cycles(tmp_path):
+    rows = table_rows(IDS[:300], [f"LFQ intensity {name}" for name in NAMES], LOG2[:300] + 16)
+    perseus = [[*row[1:], row[0]] for row in rows]
+    perseus.insert(1, ["#!{Type}E", *"EEEEET"])
+    assert as_log2(sn.read(save(tmp_path, perseus))).scale == "log2"
+    assert as_log2(pd.DataFrame(LOG2[:300] + 16, columns=rows[0][1:])).scale == "log2"

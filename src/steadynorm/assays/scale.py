@@ -13,6 +13,7 @@ from steadynorm.core.names import listing
 from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Bools, Floats, Scale
+from steadynorm.io.spelling import quantity_words
 from steadynorm.stats.noise_floor import noise_floor
 
 S = TypeVar("S", bound=Study)
@@ -230,9 +231,10 @@ def _recognise(survey: Survey) -> tuple[Scale, str]:
     named = signs.named_cycles(survey.study.samples)
     if named == "ct" and signs.in_range_of_cycles(survey.sample):
         return "ct", "their columns are named so"
-    if (named == "delta" and high <= HIGHEST_LOG) or signs.like_cycles(
-        survey.study.ids, survey.sample
-    ):
+    # A reader that knows the assay, or a header such as `s1 Intensity`, rules cycles out.
+    known_kind = survey.study.assay or quantity_words(survey.study.samples[0]) - {"mean", "avg"}
+    cycles = not known_kind and signs.like_cycles(survey.study.ids, survey.sample)
+    if cycles or (named == "delta" and high <= HIGHEST_LOG):
         raise survey.error(
             f"The values may be qPCR's cycles, where a higher number is less RNA: {extent}.",
             "If so, give --scale ct; if a higher number is more, give --scale log2.",
