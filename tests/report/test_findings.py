@@ -126,6 +126,8 @@ def test_names_lose_what_they_share():
     runs = [f"2024-05-01_Lumos_{name}_60min.raw" for name in ("wt_1", "wt_2", "ko_1")]
     assert distinct(runs, 18) == ["wt_1", "wt_2", "ko_1"]
     assert distinct(runs, 40) == runs
+    assert distinct([f"cells given {dose} uM" for dose in (0.1, 0.5)], 12) == ["0.1", "0.5"]
+    assert distinct([f"primary cells {sign}dox" for sign in "+-"], 12) == ["cells +", "cells -"]
 
 
 @given(

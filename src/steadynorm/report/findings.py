@@ -123,7 +123,11 @@ def _anchor(result: Result, changes: Sequence[Changes]) -> Finding | None:
     return Finding("How sure is the zero?", [f"{text} {meaning}"], tile)
 
 
-def _with_usual(result: Result, changes: Sequence[Changes], verdicts: Sequence[Verdict]) -> Finding:
+def _with_usual(
+    result: Result, changes: Sequence[Changes], verdicts: Sequence[Verdict]
+) -> Finding | None:
+    if len(result.design.samples) < 2:
+        return None
     other, words, usual = result.usual, result.words, f"{result.assay.usual_name} normalization"
     heading = f"With {usual}"
     if other is None:
@@ -160,6 +164,10 @@ def _with_usual(result: Result, changes: Sequence[Changes], verdicts: Sequence[V
     elif safe and len(changes) > 1:
         why = ", and by no more in any other contrast"
     paragraphs = [f"{answer}: it would have {moved}{why}.{calls}"]
+    if safe and not blind and any(record.anchor == "rough" for record in result.records):
+        paragraphs.append(
+            "Where the anchor is rough, both could share a shift; --controls would show it."
+        )
     figure = {"safe": "Little shift", "undecided": "Undecided", "not safe": "Misleading"}
     way = lean(safety.shifts)
     size = signed(way * safety.shift) if way else f"{safety.shift:.2f}"

@@ -25,7 +25,7 @@ from steadynorm.result import Result
 _OPTION = re.compile(r"((?<!\S)--(?:exclude [^\s']+|[a-z][a-z-]*))")
 _LONGEST_TITLE = 60
 _PLOTS: Mapping[Held, str] = {
-    "values": "Each dot is an array, and a bar is its group's mean.",
+    "values": "Each dot is an array, and any bar is a group's mean.",
     "boxes": "A box spans the middle half of a group, around its median, and its line spans all.",
     "nothing": "There are no plots of single genes.",
 }
@@ -53,6 +53,7 @@ class Report:
     verdicts: Sequence[Verdict]
     arrays: Table
     contrasts: Sequence[str]
+    slopes: Sequence[str]  # the contrasts that are numeric covariates
     tested: bool
     bounded: bool  # whether some fold changes are only bounds
     genes: Mapping[str, Any]  # for the page's script
@@ -92,6 +93,7 @@ def render_report(
         verdicts=verdicts,
         arrays=array_list(result, verdicts),
         contrasts=[contrast.name for contrast in changes],
+        slopes=[each.name for each in changes if each.name in result.design.covariates],
         tested=tested,
         bounded=any(contrast.bounds.any() for contrast in changes),
         genes=gene_data(result, changes, held),

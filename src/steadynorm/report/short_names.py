@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 LONGEST_LABEL = 26
-_WORD = re.compile(r"[^\W_]+[\W_]*|[\W_]+")  # with the separators that follow it
-_SEPARATORS = " _-.,:;/|"
+_WORD = re.compile(
+    r"(?:[^\W_]|(?<=\d)[.,](?=\d))+[\W_]*|[\W_]+"
+)  # with the separators that follow it
+_JOINT = re.compile(r"(?<=[^\W_])[_.,:;/|-]?\s*$")  # but not a sign, as in "-dox"
 
 
 def shorten(name: str, most: int = LONGEST_LABEL) -> str:
@@ -58,7 +60,7 @@ def _without_common_words(names: Sequence[str]) -> list[list[str]]:
     head = min(_shared(words), spare)
     tail = min(_shared([each[::-1] for each in words]), spare - head)
     kept = [each[head : len(each) - tail] for each in words]
-    return [[*each[:-1], each[-1].rstrip(_SEPARATORS)] for each in kept] if tail else kept
+    return [[*each[:-1], _JOINT.sub("", each[-1])] for each in kept] if tail else kept
 
 
 def _without_shared_starts(names: list[list[str]], most: int) -> list[str]:

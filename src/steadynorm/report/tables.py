@@ -90,10 +90,14 @@ def ranked_sets(tests: pl.DataFrame, words: Words) -> SetList:
         "fdr": "FDR",
         "strict_fdr": "Strict FDR",
     }
+    passed = tests.filter(pl.col("fdr") < FDR, pl.col("strict_fdr") < FDR)
+    strict = passed["gene_set"].n_unique()
     return SetList(
         "ranked-sets",
         "Sets that moved as a whole",
         _summary(tests, "significantly shifted")
+        + f" Of those, {strict or 'none'} would also pass the strict FDR."
+        * bool((tests["fdr"] < FDR).any())
         + words(
             " This test ranks all genes, so a set can move "
             "although none of its genes is significant."

@@ -32,6 +32,8 @@ function geneColumns(study) {
   ].filter(Boolean);
 }
 
+const isBroad = (study) => study.levels.length > 14;
+
 /** One gene: its plot, and its result in each contrast. */
 function profile(study, row) {
   const id = study.ids[row], name = study.symbols?.[row] || id;
@@ -45,7 +47,7 @@ function profile(study, row) {
     html("span", { title: test.name }, test.label), html("b", {}, foldText(test, row) || "no estimate"),
     html("span", {}, isNaN(test.logFdr[row]) ? "not tested" : `FDR ${probability(test.logFdr[row])}`)));
   const about = [name !== id && id, study.about?.[row], study.contrasts[0]?.control[row] && "control probe"];
-  return html("article", { class: study.levels.length > 14 ? "profile broad" : "profile" },
+  return html("article", { class: isBroad(study) ? "profile broad" : "profile" },
     html("div", { class: "heading" }, html("h4", {}, name), plot instanceof SVGElement && html("span", { class: "saving" }, ...buttons)),
     html("p", { class: "about" }, about.filter(Boolean).join(" · ")), plot, html("ul", {}, ...results));
 }
@@ -105,7 +107,7 @@ function enlivenGenes(box, study) {
 
   function showProfiles() {
     const chosen = [...new Set([...opened, ...found?.exact ?? []])], shown = new Set(chosen.slice(0, MOST_PROFILES));
-    const abreast = Math.min(Math.floor(box.clientWidth / 310) || 1, PROFILES_AT_FIRST);
+    const abreast = isBroad(study) ? 1 : Math.min(Math.floor(box.clientWidth / 310) || 1, PROFILES_AT_FIRST);
     for (const entry of chosen.length ? [] : entries) if (shown.add(rowOf(entry)).size === abreast) break;
     part(".profiles").replaceChildren(...[...shown].map((row) => profile(study, row)));
     const quoted = (terms) => terms.slice(0, 30).map((term) => `“${term}”`).join(", ") + (terms.length > 30 ? ` and ${count(terms.length - 30)} more` : "");
