@@ -184,17 +184,26 @@ def test_the_components_are_coloured_by_any_column_and_freed_of_batches(result, 
     assert tip(page) == ["s11", "group: late", "<u>day: b"]
 
 
-def test_figures_are_saved_as_vectors_or_at_print_resolution(page):
+def test_figures_are_saved_as_vectors_or_at_print_resolution(result, page):
     volcano, gene = figure(page, "Volcano"), page.locator(".profile").first
     drawing = saved(page, volcano.get_by_role("button", name="SVG"))
     assert "log2 fold change" in ElementTree.fromstring(drawing).itertext()
     assert b"<image" not in drawing
-    assert drawing.count(b"h0") > GENES
+    assert drawing.count(b"h1m") > GENES / 2
+    # The dots, which the page writes itself, lie where matplotlib would have put them.
+    plot, changes = plots.volcano(result), result.analysis.changes[1]
+    large = Image.open(BytesIO(saved(page, volcano.get_by_role("button", name="PNG"))))
+    points = np.column_stack([changes.log2_fold_change, -np.log10(changes.p_value)])
+    for chosen, is_red in ((changes.up, True), (changes.down, False)):
+        across, up = (plot.axes[1].transData.transform(points[chosen]) / plot.bbox.size).T
+        spots = ((1 - up) * large.height).astype(int), (across * large.width).astype(int)
+        red, _, blue = np.asarray(large.convert("RGB"), int)[spots].T
+        assert np.mean((red - blue if is_red else blue - red) > 50) > 0.95
     page.get_by_label("Search genes").fill("<b>")
     texts = ElementTree.fromstring(saved(page, gene.get_by_role("button", name="SVG"))).itertext()
     assert {"<i>", f"<b> ({MARKUP})"} <= set(texts)
-    for box, inches in ((volcano, 10), (gene, 3)):
-        image = Image.open(BytesIO(saved(page, box.get_by_role("button", name="PNG"))))
+    small = Image.open(BytesIO(saved(page, gene.get_by_role("button", name="PNG"))))
+    for image, inches in ((large, 10), (small, 3)):
         assert image.info["dpi"][0] == pytest.approx(400, abs=0.01)
         assert image.width >= 400 * inches
         assert np.asarray(image.convert("RGB")).std() > 10

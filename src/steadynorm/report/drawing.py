@@ -131,7 +131,7 @@ def _locate(figure: Figure, named: Points | Grid) -> dict[str, Any]:
 
 
 def _cloud_paths(figure: Figure, cloud: Cloud) -> str:
-    """Each dot as a round stroke of no length, in fifths of a point.
+    """Each dot as a short round stroke, in fifths of a point.
 
     A path is no darker where it crosses itself, so dots on one spot go into different paths.
     """
@@ -145,7 +145,8 @@ def _cloud_paths(figure: Figure, cloud: Cloud) -> str:
     paths = []
     for layer in range(_LAYERS):
         steps = np.diff(places[order[layers == layer]], axis=0, prepend=0)
-        moves = "m%d %dh0" * len(steps) % tuple(steps.ravel().tolist())
+        steps[1:, 0] -= 1  # some editors drop a stroke of no length, so each is one unit long
+        moves = "m%d %dh1" * len(steps) % tuple(steps.ravel().tolist())
         paths.append(f'<path style="stroke-linecap:round" d="{moves}"/>' if moves else "")
     return (
         f'<g transform="scale(.2)" fill="none" stroke="{to_hex(cloud.get_color())}" '
