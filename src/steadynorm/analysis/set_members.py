@@ -69,7 +69,7 @@ def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns)
     ]
     spelled = {(kind, _key(name)): name for kind, name, _ in sorted(found, reverse=True)}
     number = {key: at for at, key in enumerate(sorted(spelled, key=spelled.__getitem__))}
-    places = [(number[kind, name.upper()], row) for kind, name, row in found]
+    places = [(number[kind, _key(name)], row) for kind, name, row in found]
     gene_rows = _marking(places, (len(number), len(ids)))
 
     # There may be millions of members, but only thousands of distinct names.
@@ -80,7 +80,7 @@ def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns)
     given = csr_array((np.ones(len(codes), np.float32), codes, starts), (len(sets), len(spellings)))
     meanings = []
     for kind in range(len(columns)):
-        keys = ((at, (kind, name.upper())) for name, at in spellings.items())
+        keys = ((at, (kind, _key(name))) for name, at in spellings.items())
         places = [(at, number[key]) for at, key in keys if key in number]
         meanings.append(_marking(places, (len(spellings), len(number))))
     if not any(meaning.nnz for meaning in meanings):

@@ -54,7 +54,7 @@ def _upright(study: Study, restore: Restore) -> tuple[Study, Restore]:
     if wide and columns_are_genes(study.values[:: 1 + rows // 100, :: 1 + columns // 500]):
         raise InputError(
             f"The frame's {columns:,} columns differ in level as genes do, and its rows do not.",
-            "Transpose it to genes x samples; if it is that already, give it as a numpy array.",
+            "Transpose it, to one column per array; if it has that, give it as a numpy array.",
         )
     return study, restore
 
