@@ -9,8 +9,10 @@ from steadynorm.assays.scale import on_one_scale
 from steadynorm.core.errors import InputError
 from steadynorm.core.fit import Fit, Task
 from steadynorm.core.matrix import Matrix
+from steadynorm.core.names import listing
+from steadynorm.core.normalized import Normalized
 from steadynorm.core.progress import stage
-from steadynorm.core.types import Expectation, Ints
+from steadynorm.core.types import Bools, Expectation, Ints
 from steadynorm.design.labels import control_mask, with_genes
 from steadynorm.design.replicates import evident_subjects
 from steadynorm.design.terms import build_design, declared_independent
@@ -69,7 +71,8 @@ def normalize(
     controls: ids of rows known not to change, a boolean mask, or "flagged".
     genes: each row's gene, where the rows are probes; `summary` says how they are combined.
     by_gene: keep one row for each gene symbol, the brightest.
-    expect: "up" or "down": which way most changes go, where the data cannot say.
+    expect: "up" or "down": which way most changes go in the first contrast, where the data cannot
+        say; or "balanced", to anchor on the bulk of the genes.
     options: the method's own.
 
     Raises InputError, with the cause and the remedy, where the input cannot be normalized.
@@ -77,7 +80,7 @@ def normalize(
     study, restore = as_study(matrix, columns, scale)
     study, chosen = with_genes(on_one_scale(study, scale), genes), find_method(method)
     if expect not in (None, *get_args(Expectation)):
-        raise InputError(f"{expect!r} is not a direction to expect.", "Give up or down.")
+        raise InputError(f"{expect!r} is not a direction to expect.", "Give up, down or balanced.")
     design = build_design(
         study,
         groups=groups,
@@ -111,6 +114,8 @@ def normalize(
         # The method, too, must not count replicates as independent.
         design, request = found, replace(request, design=found)
         data = kind.normalize(request, _method_runner(method, request, kind, expect))
+    if mask is not None and chosen.uses_controls:
+        control_notes += _unused_controls(mask, data)
     fit_notes = [note for step in data.stages for note in step.fit.notes]
     notes = [*study.notes, *data.notes, *design.notes, *control_notes, *fit_notes]
     choices = {"expect": expect, "scale": scale, "zeros": zeros, "assay": assay}
@@ -125,6 +130,19 @@ def normalize(
         restore=restore,
         settings={**given, **options},
     )
+
+
+def _unused_controls(given: Bools, data: Normalized) -> list[str]:
+    notes, last = [], data.stages[-1]
+    # Where rows are probes, the controls that were given and those kept are not counted alike.
+    kept = given if data.rows is None or data.summary else given[data.rows]
+    if lost := int(given.sum() - kept.sum()):
+        notes.append(f"The filter of rows removed {lost:,} of the {given.sum():,} controls.")
+    rejected = last.fit.rejected_controls
+    if rejected is not None and len(rejected) and last.starts is None:
+        names = listing((data.ids[row] for row in rejected), 20)
+        notes.append(f"These controls changed against the others, and were set aside: {names}.")
+    return notes
 
 
 def _method_runner(

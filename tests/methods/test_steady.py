@@ -65,7 +65,7 @@ def test_a_subtype_within_a_group_is_anchored_too():
     result = fitted(study.observed)
     assert study.value_error(result.values) < 0.05
     pattern = np.array(result.parameters["directions"][1]["pattern"])
-    assert list(pattern[8:] == pattern[8]) == [True] * 3 + [False] * 5
+    assert abs(np.corrcoef(pattern[8:], np.arange(8) < 3)[0, 1]) > 0.99
 
 
 def test_a_numeric_covariate_is_anchored():

@@ -51,5 +51,10 @@ def test_a_study_with_a_scrambled_array_and_no_peak_stays_near_quantile(shared_d
     study = sn.read(folder / "Leukemia_hgu95av2.gct.gz", samples=folder / "Leukemia.cls")
     ours, quantile = (sn.normalize(study, groups="class", method=m) for m in ("steady", "quantile"))
     assert ours.arrays["offset"].abs().max() < 1.5
-    found = [(sn.differential(result)["fdr"] < 0.05).sum() for result in (ours, quantile)]
-    assert found[0] == pytest.approx(found[1], rel=0.25)
+    (record,) = ours.records
+    assert record.anchor == "rough"
+    assert abs(record.shift_from_all_genes) < min(record.anchor_se, 0.15)
+    # The anchor's error costs calls, but adds next to none that quantile would not make.
+    mine, theirs = (result.analysis.changes[0].calls for result in (ours, quantile))
+    assert np.count_nonzero(mine) > np.count_nonzero(theirs) / 2
+    assert (mine == theirs)[mine != 0].mean() > 0.95

@@ -34,7 +34,7 @@ def rewritten(saved, folder, **changes):
 
 def test_numpy_reads_it_without_pickle_and_it_names_no_sample(saved):
     with np.load(saved, allow_pickle=False) as file:
-        assert file["steadynorm_format"] == 1
+        assert file["steadynorm_format"] == 2
         assert all(file[name].dtype.kind in "fiub" for name in file)
     assert not any(name.encode() in saved.read_bytes() for name in STUDY.old.columns)
 
@@ -57,7 +57,7 @@ def test_a_compressed_copy_is_the_same_model(saved, tmp_path):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"steadynorm_format": np.array(2)}, "format version 2.*Upgrade"),
+        ({"steadynorm_format": np.array(3)}, "format version 3.*Upgrade"),
         ({"steadynorm_format": None}, "not a steadynorm model"),
         ({"stage1.quantiles": None}, "changed after it was written"),
         ({"stage1.quantiles": np.zeros(40)}, "changed after it was written"),
@@ -124,4 +124,17 @@ def test_a_stored_version_1_model_still_gives_its_values(name):
         new, expected = answers["new"], answers["placed"]
     if model.layout:
         new = replace(chip_study(2), readers=[cells.copy for cells in new.T])
-    assert_allclose(model.place(new).values, expected, atol=1e-5, rtol=0)
+    placed = model.place(new).values
+    if model.method_name != "steady":
+        assert_allclose(placed, expected, atol=1e-5, rtol=0)
+    # Its stored genes and curves are whole, but a new sample's curve is found by today's fit.
+    assert_array_equal(np.isnan(placed), np.isnan(expected))
+    assert np.sqrt(np.nanmean((placed - expected) ** 2, axis=0)).max() < 0.02
+
+
+def test_a_version_1_model_saved_again_places_alike(tmp_path):
+    model, new = sn.load_model(VERSION_1 / "steady.npz"), np.load(VERSION_1 / "steady.answers.npz")
+    model.save(tmp_path / "again.npz")
+    with new:
+        again = sn.load_model(tmp_path / "again.npz").place(new["new"])
+        assert_array_equal(again.values, model.place(new["new"]).values)

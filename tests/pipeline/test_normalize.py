@@ -110,7 +110,7 @@ def spoiled(column, value):
         (frame(), {"controls": [True]}, "each of the 30 rows"),
         (frame(), {"genes": ["a"]}, "1 of the 30 rows"),
         (frame(), {"summary": "rma"}, "not probes"),
-        (frame(), {"expect": "left"}, "up or down"),
+        (frame(), {"expect": "left"}, "up, down or balanced"),
         (frame(), {"scale": "log3"}, "auto, log2, log10, ln, linear, counts"),
         (frame(), {"method": "loess", "spam": 1}, "no option 'spam'.*baseline, span"),
         (frame(), {"method": "loess", "span": "wide"}, "Give a number"),

@@ -82,8 +82,8 @@ Controls = Annotated[
     option("--controls", "FILE", "Ids known not to change; or 'flagged', for the format's own."),
 ]
 Expect = Annotated[
-    Literal["up", "down"] | None,
-    option("--expect", None, "Which way most changes go, where the data cannot say."),
+    Literal["up", "down", "balanced"] | None,
+    option("--expect", None, "Which way most changes go in the first contrast, if in doubt."),
 ]
 Scale = Annotated[
     Literal["auto", "log2", "log10", "ln", "linear", "counts", "ct"],

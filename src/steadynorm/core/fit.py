@@ -1,6 +1,6 @@
 """What a normalization method is given, and what it gives back."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from steadynorm.core.design import Design
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.names import Words
 from steadynorm.core.types import Bools, Expectation, Floats, Ints
 
 Frozen = Mapping[str, NDArray[np.generic]]
@@ -23,21 +22,13 @@ class Task:
     starts: Ints | None = None  # where rows are probes: each gene's first row, then the row count
     raw: bool = False  # the rows are the probes of raw chips
     controls: Bools | None = None  # rows known not to change
-    expect: Expectation | None = None  # which way most changes go, away from the reference level
+    expect: Expectation | None = None  # which way most changes go, in the first contrast
     unreliable: Bools | None = None  # rows that must not anchor others, such as low counts
     bend: float = 1.0  # how far a sample's curve may bend: 1 as on arrays, 0 for one factor alone
 
 
 class Evidence:
-    """What a method saw. Its own subclass holds the details, and words them for the report."""
-
-    def changed_shares(self) -> Mapping[str, tuple[float, float]]:
-        """The shares of genes that went up and down, by contrast or pattern, where it knows."""
-        return {}
-
-    def doubts(self, design: Design, words: Words) -> Iterable[str]:
-        """Sentences on what the anchor assumes, for a study without controls."""
-        return ()
+    """What a method saw. Its own subclass holds the details, for the report's plots."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +41,7 @@ class Fit:
     # Maps one weight per array (a contrast) to each row's variance from the fit's own uncertainty.
     anchor_variance: Callable[[Floats], Floats] | None = None
     anchor_kind: Callable[[Floats], AnchorKind] | None = None  # of such a contrast
+    rejected_controls: Ints | None = None  # rows that changed against the other controls
     parameters: Mapping[str, Any] = field(default_factory=dict)  # plain numbers, text and lists
     # Further columns for the table of genes: one entry per gene (per set of rows, on probes).
     gene_facts: Mapping[str, Floats] = field(default_factory=dict)
@@ -65,6 +57,7 @@ class Method:
     citations: Sequence[str] = ()
     # Puts one new array (log2, in the study's row order, NaN where absent) on the study's scale.
     place: Callable[[Frozen, Floats], Floats] | None = None
+    from_version_1: Callable[[Frozen], Frozen] = dict  # what it froze in that model format
     # Where there are probes: whether it runs before they are summarized, after, or both.
     level: Literal["probes", "genes", "both"] = "probes"
     uses_labels: bool = False

@@ -10,4 +10,4 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 Scale = Literal["log2", "log10", "ln", "linear", "counts", "ct"]
-Expectation = Literal["up", "down"]
+Expectation = Literal["up", "down", "balanced"]

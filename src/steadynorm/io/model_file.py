@@ -17,7 +17,7 @@ from steadynorm.core.fit import Frozen
 from steadynorm.io.size_limits import unpacked_limit
 from steadynorm.io.stored_file import unreadable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 2**31  # unpacked; the largest chips make a few hundred MB
 
 _VERSION, _DESCRIPTION, _CHECKSUM = "steadynorm_format", "description", "sha256"
@@ -52,8 +52,8 @@ def write_model(path: Path, description: Mapping[str, Any], groups: Mapping[str,
             unfinished.unlink()
 
 
-def read_model(path: Path) -> tuple[dict[str, Any], Mapping[str, Frozen]]:
-    """The description and the groups of arrays, exactly as they were written."""
+def read_model(path: Path) -> tuple[int, dict[str, Any], Mapping[str, Frozen]]:
+    """The format version, the description and the groups of arrays, just as they were written."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -67,8 +67,8 @@ def read_model(path: Path) -> tuple[dict[str, Any], Mapping[str, Frozen]]:
             }
             if bytes(members.pop(_CHECKSUM, b"")) != _checksum(members):
                 raise InputError("The model was changed after it was written.", _REMEDY, path)
-            del members[_VERSION]
-            return json.loads(members.pop(_DESCRIPTION).tobytes()), _grouped(members)
+            version = int(members.pop(_VERSION))
+            return version, json.loads(members.pop(_DESCRIPTION).tobytes()), _grouped(members)
     except InputError:
         raise
     except _DAMAGE as error:
@@ -83,7 +83,7 @@ def _check_header(archive: ZipFile, path: Path) -> None:
     if f"{_VERSION}.npy" not in archive.namelist():
         raise InputError("The file is not a steadynorm model.", _REMEDY, path)
     version = _read_member(archive, f"{_VERSION}.npy").item()
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InputError(
             f"The model has format version {version}, "
             f"and this release reads versions up to {FORMAT_VERSION}.",

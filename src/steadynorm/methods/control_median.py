@@ -27,6 +27,7 @@ def fit(task: Task) -> Fit:
         normalized=task.matrix.transform_arrays(lambda span, values: values - offsets[span]),
         steady=controls.astype(float),
         offsets=offsets,
+        anchor_kind=lambda _: "controls",
         parameters={"median": float(target), "controls": int(controls.sum())},
         frozen={"median": np.array(target), "controls": controls},
     )

@@ -144,9 +144,11 @@ class Model:
 
 def load_model(path: str | PathLike[str]) -> Model:
     """Read a model.npz. Nothing in the file is run as code."""
-    description, stored = read_model(Path(path))
+    version, description, stored = read_model(Path(path))
     groups, facts = dict(stored), description["table"] or {}
     stages = [groups.pop(f"stage{at + 1}", {}) for at in range(description["stages"])]
+    if version == 1:
+        stages = [find_method(description["method"]).from_version_1(each) for each in stages]
     reference = groups.pop("reference")
     recipe = Recipe(facts, groups)
     return Model(

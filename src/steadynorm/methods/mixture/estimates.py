@@ -50,10 +50,6 @@ class MixtureEvidence(Evidence):
     comparisons: Sequence[GroupMixture]  # one for two groups
     quantile_plots: Sequence[QuantilePlot]  # one per group
 
-    def changed_shares(self) -> Mapping[str, tuple[float, float]]:
-        shares = {fit.name: np.nanmean(fit.posteriors, axis=0) for fit in self.comparisons}
-        return {name: (up, down) for name, (_, up, down) in shares.items()}
-
 
 def array_information(
     summary: GroupMeans, groups: Ints, controls: int, comparisons: Mapping[int, GroupMixture]

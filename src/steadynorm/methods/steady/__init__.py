@@ -3,11 +3,12 @@
 from steadynorm.core.fit import Method
 from steadynorm.methods import QIN, XUAN
 from steadynorm.methods.steady.fit import fit
-from steadynorm.methods.steady.new_array import place
+from steadynorm.methods.steady.new_array import from_version_1, place
 
 METHOD = Method(
     fit=fit,
     place=place,
+    from_version_1=from_version_1,
     description=(
         "with steadynorm's steady method, which fits an intensity-dependent curve to each array "
         "and anchors the curves on the genes that a mixture model finds unchanged"

@@ -1,152 +1,139 @@
-"""Where the steady genes lie along one direction."""
+"""Where zero lies along one direction, and how sure that is."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
-from steadynorm.core.errors import FitError
-from steadynorm.core.types import Bools, Expectation, Floats, Ints
-from steadynorm.methods.steady.baseline import level_before_change
-from steadynorm.methods.steady.evidence import Rival
-from steadynorm.methods.steady.peak_search import (
-    FINE,
-    ROUGH,
-    refine,
-    rough_fit,
-    search,
-    second_opinion,
-)
-from steadynorm.methods.steady.restraint import toward_plain
-from steadynorm.methods.steady.rival import find_rival, settle
-from steadynorm.methods.steady.sample import FEWEST_GENES
-from steadynorm.methods.steady.trends import Trends
-from steadynorm.methods.steady.variation import Features, Variation, quieted
-from steadynorm.stats.peak_mixture import PeakFit, PeakGenes
-
-SURELY_EXPRESSED = 0.6  # the quantile of the levels above which few genes are silent
-FEW_CHANGED = 0.015  # with a smaller share changed, all genes give the better curve
+from steadynorm.core.types import Expectation, Floats
+from steadynorm.methods.steady import constants as c
+from steadynorm.methods.steady.basis import CurveBasis
+from steadynorm.methods.steady.candidates import Rival, search
+from steadynorm.methods.steady.direction import Direction, stiff_precision, traits_of
+from steadynorm.methods.steady.effects import Estimate, Ladder, Posterior
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Anchor:
-    curve: Floats  # the coefficients of the arrays' curves, along this direction
-    all_genes: Floats  # the same by least squares over all genes
-    peaked: float  # the share of the intensity range over which there is a peak to anchor on
-    fit: PeakFit
-    factors: Ints  # those among the regressors, after the curve's basis
-    rows: Ints  # the sample's genes that were fitted: those whose effect can be estimated
-    level: Floats  # theirs, before their change
+    curve: Floats  # coefficients of the basis
+    slopes: Floats  # of the loadings
+    ladder: Ladder
+    sampling: Floats  # the curve's variance, on the basis's grid
+    roughness: Floats  # likewise: what the width of a hump, and other anchors, add
+    converged: bool
+    rival: Rival | None = None
+    unexpected: bool = False  # no possible anchor has the changes go the way that was expected
 
-    @cached_property
-    def rival(self) -> Rival | None:
-        return find_rival(self.fit)
-
-    @property
-    def slopes(self) -> Floats:
-        """The coefficients of the factors."""
-        return self.fit.coefficients[len(self.curve) :]
+    def error(self, basis: CurveBasis, level: Floats) -> float:
+        """For the average one of these genes."""
+        return float(np.interp(level, basis.grid, self.sampling + self.roughness).mean() ** 0.5)
 
 
-def anchor_direction(
-    trends: Trends,
-    variation: Variation,
-    features: Features,
-    index: int,
-    *,
-    previous: Anchor | None,
-    expect: Expectation | None,
+def find_anchor(
+    direction: Direction, basis: CurveBasis, expect: Expectation | None = None
 ) -> Anchor:
-    basis, direction = trends.curves.basis, variation.frame.directions[index]
-    genes, rows, factors = _observe(trends, variation, features, index)
-    if previous:
-        start, all_genes = previous.curve, previous.all_genes
-    else:
-        start, alike = search(genes, basis), np.ones(len(rows))
-        all_genes = basis.smooth(genes.regressors[: basis.size], genes.difference, alike)
+    size, variance = basis.size, float(direction.difference.var())
+    residuals = direction.residuals(basis, direction.least_squares(basis, variance))
+    if expect == "balanced":
+        splines, ones = basis(direction.level), np.ones(len(residuals))
+        return anchor_at(direction, basis, basis.smooth(splines, direction.difference, ones))
 
-    level, inside = level_before_change(trends.level[rows], genes, start, direction.pattern)
-    splines, order = basis(level).T, np.argsort(level + 1e-9 * np.arange(len(level)))
-    genes = replace(
-        genes,
-        # Once the values are corrected, a gene's distance from the curve is what holds.
-        difference=genes.residuals(start) + start @ splines if previous else genes.difference,
-        regressors=np.vstack([splines, genes.regressors[basis.size :]]),
-        position=basis.position(level),
-        weights=_expressed(level, genes.weights) * np.where(inside, 1, 1e-6),
-        least_spread=(previous.fit.classes.genes if previous else genes).least_spread,
-    ).take(order)
-    rows, level = rows[order], level[order]
+    placed = direction.before_change(residuals)
+    residuals = placed.residuals(basis, placed.least_squares(basis, variance))
+    start = placed.first_ladder(basis, residuals)
+    candidates = search(placed, basis, start, expect)
+    best = candidates.found[candidates.best]
 
-    if previous:
-        # Smoothed afresh: many arrays together show bends that each one alone was shrunk out of.
-        plain = basis.smooth(genes.regressors[: basis.size], genes.difference, trends.weights[rows])
-        fit = refine(genes, basis, rough_fit(genes, basis, start, previous.fit.shape), FINE)
-    else:
-        plain, fit = all_genes, refine(genes, basis, second_opinion(genes, basis, start), ROUGH)
-    fit = settle(fit, basis, expect)
-    curve, peaked = toward_plain(fit, level, plain, all_genes, FEW_CHANGED)
-    return Anchor(curve, all_genes, peaked, fit, factors, rows, level)
+    # A gene's change is known only against the anchor, and so is its level before that change.
+    residuals, noise = placed.residuals(basis, best.coefficients), placed.genes(basis, start).noise
+    clear = (residuals**2 / (noise + np.median(noise)) / c.CLEAR_CHANGE**2) ** 2
+    placed = direction.before_change(residuals * clear / (1 + clear))
+    genes = placed.genes(basis, start)
+    stiff = Posterior(genes, placed.precision(stiff_precision(basis, len(noise))), start)
+    best = stiff.maximize(best.coefficients, best.ladder, roughly=True)
 
+    # Now the curve may bend as far as the evidence goes.
+    information = best.information[:size, :size]
+    scores = best.scores[:size] + information @ best.coefficients[:size]
+    precision = placed.precision(basis.learn_precision(information, scores[:, None]))
+    posterior = Posterior(genes, precision, start)
+    if candidates.distinct.any():  # another peak, which would pull the curve to lie on a rung
+        posterior = replace(posterior, reach_sd=c.REACH_SD)
+    final = posterior.maximize(best.coefficients, best.ladder)
 
-def _observe(
-    trends: Trends, variation: Variation, features: Features, index: int
-) -> tuple[PeakGenes, Ints, Ints]:
-    """The genes whose effect can be estimated, their rows, and the factors to regress on."""
-    known = ~np.isnan(features.effects[:, index])
-    if known.sum() < FEWEST_GENES:
-        raise FitError(
-            f"Only {known.sum()} genes have values on both sides of "
-            f"{variation.frame.directions[index].name}, and steady needs {FEWEST_GENES}.",
-            "Leave out the arrays that are nearly empty, or use the method median.",
-        )
-    removed = trends.curves.coefficients @ variation.frame.filters[:, index]
-    factors = _chance_factors(features, index, known, variation.frame.df)
-    genes = PeakGenes(
-        difference=features.effects[:, index] + trends.splines @ removed,
-        variance=effect_variance(variation, features, index, factors),
-        regressors=np.vstack([trends.splines.T, features.loadings[:, factors].T]),
-        position=trends.curves.basis.position(trends.level),
-        weights=_loudness(variation, features),
-        df=variation.own.df,
+    curve, slopes = np.split(final.coefficients + candidates.lean, [size])
+    if expect is None or candidates.unexpected:
+        bulk, log_odds = _against_bulk(placed, basis, start, final)
+        curve = bulk + expit(log_odds) * (curve - bulk)
+    return Anchor(
+        curve=curve,
+        slopes=slopes,
+        ladder=final.ladder,
+        sampling=basis.variance(final.covariance[:size, :size]),
+        roughness=_roughness(placed, basis, final.ladder, genes.noise) + candidates.variance(basis),
+        converged=final.converged,
+        rival=candidates.rival,
+        unexpected=candidates.unexpected,
     )
-    return genes.take(known), np.flatnonzero(known), factors
 
 
-def effect_variance(variation: Variation, features: Features, index: int, factors: Ints) -> Floats:
-    """The noise in each gene's effect, once `factors` are regressed out of it.
+def anchor_at(direction: Direction, basis: CurveBasis, curve: Floats) -> Anchor:
+    """The ladder about a curve that is given, as by controls."""
+    splines = basis(direction.level)
+    residuals = direction.difference - curve @ splines
+    start = direction.first_ladder(basis, residuals)
+    pinned = _pinned(direction, basis, start, curve)
+    found = pinned.climb(np.zeros(len(direction.loadings)), roughly=False)
+    return Anchor(
+        curve=curve,
+        slopes=found.coefficients,
+        ladder=found.ladder,
+        sampling=basis.variance(np.linalg.pinv(splines @ splines.T) * residuals.var()),
+        roughness=_roughness(direction, basis, found.ladder, pinned.genes.noise),
+        converged=found.converged,
+    )
 
-    Groups of patients differ by chance along the factors that they vary in. Taking that out
-    leaves a much narrower peak. The loadings are centred on the steady genes, so the curve still
-    describes those genes' plain mean.
+
+def _pinned(direction: Direction, basis: CurveBasis, start: Ladder, curve: Floats) -> Posterior:
+    genes = direction.genes(basis, start)
+    about = genes.difference - curve @ genes.regressors[: basis.size]
+    genes = replace(genes, difference=about, regressors=direction.loadings)
+    return Posterior(genes, direction.precision(np.zeros(0)), start)
+
+
+def _against_bulk(
+    direction: Direction, basis: CurveBasis, start: Ladder, anchored: Estimate
+) -> tuple[Floats, float]:
+    """The curve of all genes, and the log odds that the anchored one is the better.
+
+    Where changes are balanced, that curve is right, and free of the chance line-ups that a
+    search for peaks finds.
     """
-    if len(factors):
-        left = features.loadings[:, np.setdiff1d(np.arange(quieted(variation.frame)), factors)]
-        variance = variation.own_variance(features) + (left**2).sum(axis=1) / variation.frame.df
-    else:
-        variance = variation.total_variance(features)
-    capped = np.minimum(variance, variation.cap(features, index))
-    return np.asarray(capped * features.unscaled[:, index])
+    slopes, count = anchored.coefficients[basis.size :], len(direction.level)
+    traits = traits_of(basis, direction.level, np.zeros(count))
+    units = anchored.ladder.scales(traits)[0]
+    # A few huge changes would drag the curve where genes are sparse.
+    sizes = direction.residuals(basis, anchored.coefficients) / units / c.LARGEST_SIZE
+    weights = direction.weights / units**2 / np.maximum(sizes**2, 1)
+    weights *= weights.sum() / (weights @ weights)
+    left = direction.difference - slopes @ direction.loadings
+    bulk = basis.smooth(basis(direction.level), left, weights)
+    other = _pinned(direction, basis, start, bulk).maximize(
+        slopes, replace(anchored.ladder.loosened(), reach=0), roughly=True
+    )
+    gain = max(anchored.log_likelihood - other.log_likelihood, 1e-9)
+    needed = c.GAIN_NEEDED[0] + c.GAIN_NEEDED[1] * count
+    return bulk, float(c.GAIN_STEEPNESS * np.log(gain / needed))
 
 
-def _loudness(variation: Variation, features: Features) -> Floats:
-    """Each gene's variance as a share of an expressed gene's, up to one."""
-    expressed = variation.own.trend(np.quantile(features.level, [SURELY_EXPRESSED]))
-    return np.clip(variation.own_variance(features) / expressed, 0.1, 1)
-
-
-def _expressed(level: Floats, loudness: Floats) -> Floats:
-    """Weights that deny dim genes a say for being quiet: that may only mean unexpressed."""
-    weights = np.where(level < np.quantile(level, SURELY_EXPRESSED) - 1e-9, loudness**2, 1.0)
-    return np.asarray(weights / weights.mean())
-
-
-def _chance_factors(features: Features, index: int, known: Bools, df: int) -> Ints:
-    """The factors in which the two sides differ no more than random samples would.
-
-    Any other, such as tumour purity, follows the change itself and would explain it away.
-    """
-    loadings = features.loadings[known]
-    effects = features.effects[known, index] / np.sqrt(features.unscaled[known, index])
-    t = effects @ loadings / ((loadings**2).sum(axis=0) + 1e-12) * np.sqrt(df)
-    return np.flatnonzero(np.abs(t) < 2.6 + 8 / max(df, 1))  # about t's two-sided 1% point
+def _roughness(direction: Direction, basis: CurveBasis, ladder: Ladder, noise: Floats) -> Floats:
+    """The variance of an anchor that rests on the shape of a hump, and not on a peak."""
+    typical = float(np.median(noise))
+    width = np.full(len(basis.grid), ladder.width(typical))
+    if basis.size > 1:
+        levels = np.clip(basis.grid, *np.quantile(direction.level, [0.02, 0.98]))
+        width *= ladder.scales(traits_of(basis, levels, np.zeros(len(levels))))[0] / ladder.unit
+    # A width within the noise is mostly noise that the replicates understate.
+    beyond_noise = width**2 / np.sqrt(width**2 + typical)
+    error: Floats = beyond_noise * (c.ROUGHNESS[0] + c.ROUGHNESS[1] * abs(ladder.lopsided))
+    return error * error

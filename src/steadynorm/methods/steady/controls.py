@@ -4,27 +4,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadynorm.core.errors import FitError
+from steadynorm.core.errors import AmbiguityError, FitError
 from steadynorm.core.fit import Task
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats, Ints
+from steadynorm.methods.steady import constants as c
 from steadynorm.methods.steady.sample import fill_gaps
-from steadynorm.methods.steady.solution import Solution
-from steadynorm.methods.steady.trends import levels_and_scatter, mean_level
+from steadynorm.methods.steady.solution import StudyCurves
 from steadynorm.stats.censoring import Limits
-
-FEWEST_CONTROLS = 3
-REJECTION = 6.0  # a control that strays this many times as far as the median one has no say
-PASSES = 8
+from steadynorm.stats.descriptive import quantiles, row_means
 
 
 @dataclass(frozen=True)
 class Controls:
     rows: Ints
+    rejected: Ints  # rows that changed against the other controls
     level: Floats
     weights: Floats
-    shifts: Floats  # one per array: how far its controls stand from their levels
-    strays: Matrix  # controls x arrays: what the shifts leave
+    shifts: Floats  # one per sample: how far its controls stand from their levels
+    strays: Matrix  # controls x samples: what the shifts leave
 
     def variance(self, contrast: Floats) -> float:
         """Of the shifts' weighted sum, from the controls' scatter."""
@@ -36,63 +34,93 @@ class Controls:
         return np.sqrt(self.strays.per_array(lambda _, part: _variance_of_mean(part, weights)))
 
 
-def anchor_on_controls(task: Task, chosen: Bools, solution: Solution, limits: Limits) -> Controls:
-    curves, filters = solution.curves, solution.frame.filters
-
-    def measured(span: slice, values: Floats) -> Floats:
-        return curves.correct(span, limits.as_gaps(span, values))
-
-    rows = np.flatnonzero(chosen)
-    values = task.matrix.take_rows(rows).transform_arrays(measured)
-    # A control on a single array says nothing about a difference.
+def anchor_on_controls(task: Task, chosen: Bools, study: StudyCurves, limits: Limits) -> Controls:
+    curves, rows = study.curves, np.flatnonzero(chosen)
+    values = task.matrix.take_rows(rows).transform_arrays(
+        lambda span, part: curves.correct(span, limits.as_gaps(span, part))
+    )
+    # A control in a single sample says nothing about a difference.
     shared = np.flatnonzero(values.per_gene(lambda _, block: (block == block).sum(axis=1)) >= 2)
-    if len(shared) < FEWEST_CONTROLS:
-        raise _too_few(f"Only {len(shared)} controls are measured on two or more arrays")
+    if len(shared) < c.FEWEST_CONTROLS:
+        raise _too_few(f"Only {len(shared)} controls are measured in two or more samples")
     rows, values = rows[shared], values.take_rows(shared)
+    agree = _agreeing(values, study)
+    rejected, rows, values = rows[~agree], rows[agree], values.take_rows(np.flatnonzero(agree))
     counts = values.per_array(lambda _, part: (part == part).sum(axis=0))
-    if counts.min() < FEWEST_CONTROLS:
+    if counts.min() < c.FEWEST_CONTROLS:
         name = task.design.samples[int(counts.argmin())]
-        raise _too_few(f"Only {counts.min()} controls are measured on {name}")
+        raise _too_few(f"Only {counts.min()} controls are measured in {name}, and agree")
 
-    start = values.per_gene(mean_level)[:, None]
-    shifts = values.per_array(lambda _, part: np.nanmedian(part - start, axis=0))
-    first = shifts
-    effects = values.per_gene(lambda span, block: _centred(span, block - first) @ filters)
-    agreement = np.prod([_agreement(effect) for effect in effects.T], axis=0)
-    for _ in range(PASSES):
-        level, weights, shifts = _reweigh(values, shifts - shifts.mean(), agreement)
+    shifts = _median_shifts(values)
+    for _ in range(8):
+        level, weights, shifts = _reweigh(values, shifts - shifts.mean())
     level, shifts = level + shifts.mean(), shifts - shifts.mean()
     strays = values.transform_arrays(lambda span, part: part - level[:, None] - shifts[span])
-    return Controls(rows, level, weights, shifts, strays)
+    return Controls(rows, rejected, level, weights, shifts, strays)
 
 
 def control_shift(deviations: Floats, weights: Floats) -> Floats:
-    """Each array's weighted mean of its controls' deviations (controls x arrays)."""
+    """Each sample's weighted mean of its controls' deviations (controls x samples)."""
     filled, seen = fill_gaps(deviations)
     return np.asarray(weights @ filled / (weights @ seen))
 
 
-def _centred(span: slice, block: Floats) -> Floats:
-    return fill_gaps(block - mean_level(span, block)[:, None])[0]
+def _median_shifts(values: Matrix) -> Floats:
+    level = values.per_gene(lambda _, block: row_means(block))[:, None]
+    return np.nan_to_num(values.per_array(lambda _, part: quantiles(part - level, [0.5])[0]))
 
 
-def _agreement(effects: Floats) -> Floats:
-    """Weights that fall to nothing for controls which changed against the closest half of them."""
-    ordered, half = np.sort(effects), len(effects) // 2
-    lengths = ordered[half:] - ordered[: len(effects) - half]
-    closest = ordered[np.argmin(lengths) :][: half + 1]
-    # The closest half of a normal sample spans 1.35 deviations, and less if the sample is small.
-    deviation = max(lengths.min() / 1.35 * (1 + 6 / len(effects)), 0.01)
-    distance = (effects - np.median(closest)) / (4 * deviation)
-    return np.asarray(np.maximum(1 - distance**2, 1e-3) ** 2)
+def _agreeing(values: Matrix, study: StudyCurves) -> Bools:
+    """The controls that moved as most of them did, along every labelled direction."""
+    shifts, model = _median_shifts(values), study.model
+    effects = values.per_gene(lambda _, block: model.fit(block - shifts).effects)
+    agree = np.ones(values.shape[0], dtype=bool)
+    for axis in study.axes:
+        effect = effects[:, axis.column]
+        known = np.sort(effect[~np.isnan(effect)])
+        if len(known) <= c.FEWEST_CONTROLS:
+            continue
+        least = max(float(np.median(axis.direction.noise)) ** 0.5, c.STEADY_CHANGE / 2)
+        centre, reach = _main_camp(known, least)
+        inside = np.abs(known - centre) <= reach
+        # The largest number of the others that agree as closely among themselves.
+        others = known[~inside]
+        sizes = np.searchsorted(others, others + reach, "right") - np.arange(len(others))
+        if sizes.max(initial=0) >= c.RIVAL_CAMP * inside.sum():
+            apart = abs(np.median(others[sizes.argmax() :][: sizes.max()]) - centre)
+            raise AmbiguityError(
+                f"In {axis.name}, the controls disagree: {inside.sum()} of them lie "
+                f"{apart:.2f} log2 from another {sizes.max()}. One set has changed, and the data "
+                "cannot say which.",
+                "Check the list, and give only controls that cannot have changed.",
+            )
+        agree &= ~(np.abs(effect - centre) > reach)
+    return agree
 
 
-def _reweigh(values: Matrix, shifts: Floats, agreement: Floats) -> tuple[Floats, Floats, Floats]:
-    """Weigh each control by how closely it follows the others, over all arrays."""
-    level, squares = levels_and_scatter(values, shifts)
+def _main_camp(ordered: Floats, least: float) -> tuple[float, float]:
+    """The centre of the densest values, and how far from it one of their kind may lie."""
+    third = max(len(ordered) // 3, 1)
+    lengths = ordered[third:] - ordered[:-third]
+    centre = float(np.median(ordered[lengths.argmin() :][: third + 1]))
+    # The closest third of a normal sample spans 0.86 deviations, and less if the sample is small.
+    deviation = max(float(lengths.min()) / 0.86, least)
+    for _ in range(10):
+        near = ordered[np.abs(ordered - centre) <= 3 * deviation]
+        centre, deviation = float(near.mean()), max(float(near.std()) * (1 + 2 / len(near)), least)
+    return centre, c.CONTROL_DEVIATIONS * deviation
+
+
+def _reweigh(values: Matrix, shifts: Floats) -> tuple[Floats, Floats, Floats]:
+    """Weigh each control by how closely it follows the others, over all samples."""
+
+    def describe(_: slice, block: Floats) -> Floats:
+        level = row_means(block - shifts)
+        return np.column_stack([level, row_means((block - shifts - level[:, None]) ** 2)])
+
+    level, squares = values.per_gene(describe).T
     relative = squares / (np.median(squares) + 1e-12)
-    weights = np.maximum(1 - relative / REJECTION**2, 1e-3) ** 2 / np.maximum(relative / 4, 1)
-    weights *= agreement
+    weights = np.maximum(1 - relative / c.CONTROL_STRAY**2, 1e-3) ** 2 / np.maximum(relative / 4, 1)
     moved = values.per_array(lambda _, part: control_shift(part - level[:, None], weights))
     return level, weights, moved
 
@@ -107,6 +135,6 @@ def _variance_of_mean(strays: Floats, weights: Floats) -> Floats:
 
 def _too_few(cause: str) -> FitError:
     return FitError(
-        f"{cause}, and anchoring on controls needs {FEWEST_CONTROLS}.",
+        f"{cause}, and anchoring on controls needs {c.FEWEST_CONTROLS}.",
         "List more controls, or use the method control-median.",
     )

@@ -1,57 +1,73 @@
-"""Each array's curve, and the correction of a value by its own intensity."""
+"""Each sample's curve, and the correction of a value by its own intensity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from steadynorm.core.types import Floats
+from steadynorm.methods.steady import constants as c
+from steadynorm.methods.steady.basis import CurveBasis
 from steadynorm.stats.censoring import Limits
-from steadynorm.stats.curve_basis import CurveBasis
+from steadynorm.stats.descriptive import row_means
 
-# Of shown against true level. Undoing a flatter curve only magnifies noise, and undoing a steeper
-# one flattens real changes.
-SLOPES = (2 / 3, 2.0)
-LOOKUP_POINTS = 1024
-UNRELATED = (0.05, 0.2)  # the share of an array's variance that the consensus explains
+_LOOKUP_POINTS = 1024
 
 
-def straighten(coefficients: Floats, basis: CurveBasis, scatter: Floats) -> Floats:
-    """Leave only an offset to the arrays that hardly follow the consensus, such as failed ones.
+def agreement(values: Floats, others: Floats) -> Floats:
+    """The share of each column's variance that the same column of `others` explains."""
+    gaps = np.isnan(values + others)
+    x, y = (np.where(gaps, np.nan, each).T for each in (values, others))
+    x, y = x - row_means(x)[:, None], y - row_means(y)[:, None]
+    shared = row_means(x * y) ** 2 / (row_means(x * x) * row_means(y * y) + 1e-12)
+    return np.nan_to_num(shared)
 
-    Their curves are flat for want of signal, and undoing that would magnify their noise.
+
+def straighten(coefficients: Floats, shared: Floats) -> Floats:
+    """Leave only an offset to the samples that hardly agree with the others, such as failed ones.
+
+    Their curves (samples x size) are flat for want of signal, and undoing that would magnify
+    their noise.
     """
-    line = np.linalg.lstsq(basis.table, basis.grid)[0]
-    explained = ((line[:, None] + coefficients)[1:] ** 2).sum(axis=0)
-    kept = np.interp(explained / (explained + scatter), UNRELATED, (0, 1))
-    return np.vstack([coefficients[0], coefficients[1:] * kept])
+    kept = np.interp(shared, c.UNRELATED, (0, 1))
+    return np.hstack([coefficients[:, :1], coefficients[:, 1:] * kept[:, None]])
 
 
 @dataclass(frozen=True)
 class Curves:
-    """An array shows a gene of true level t as t + basis(t) . coefficients."""
+    """A sample shows a gene of true level t as t + its effect at t."""
 
     basis: CurveBasis
-    coefficients: Floats  # basis size x arrays
+    effects: Floats  # samples x grid
 
     def shown(self, span: slice) -> Floats:
-        """Arrays x grid: what each array shows for the basis's levels; strictly increasing."""
+        """What each sample shows for the grid's levels; strictly increasing."""
         grid = self.basis.grid
-        fitted = grid + self.coefficients[:, span].T @ self.basis.table.T
+        fitted = grid + self.effects[span]
         lifted = np.zeros(fitted.shape)
         step, rises = grid[1] - grid[0], np.diff(fitted)
-        lifted[:, 1:] = (np.clip(rises, SLOPES[0] * step, SLOPES[1] * step) - rises).cumsum(axis=1)
+        allowed = np.clip(rises, c.SLOPES[0] * step, c.SLOPES[1] * step)
+        lifted[:, 1:] = (allowed - rises).cumsum(axis=1)
         return np.asarray(fitted + lifted - lifted[:, [self.basis.middle]])
 
+    def after(self, earlier: Floats) -> "Curves":
+        """The curves of samples on which the `earlier` effects (samples x grid) act first."""
+        grid = self.basis.grid
+        later = [
+            np.interp(grid + first, grid, shown - grid)
+            for first, shown in zip(earlier, self.shown(slice(None)), strict=True)
+        ]
+        return Curves(self.basis, earlier + later)
+
     def correct(self, span: slice, values: Floats) -> Floats:
-        """Undo the curves of the arrays in `span`. Past the grid, a curve's effect stays level."""
+        """Undo the curves of the samples in `span`. Past the grid, an effect stays level."""
         corrected = np.empty(values.shape, order="F")
         for column, shown in enumerate(self.shown(span)):
             # An even lookup table spares every value a binary search.
-            step = (shown[-1] - shown[0]) / (LOOKUP_POINTS - 1)
-            even = shown[0] + step * np.arange(LOOKUP_POINTS + 1)
+            step = (shown[-1] - shown[0]) / (_LOOKUP_POINTS - 1)
+            even = shown[0] + step * np.arange(_LOOKUP_POINTS + 1)
             effect = np.interp(even, shown, shown - self.basis.grid)
             place = (values[:, column] - shown[0]) / step
-            np.fmin(np.fmax(place, 0, out=place), LOOKUP_POINTS - 1, out=place)
+            np.fmin(np.fmax(place, 0, out=place), _LOOKUP_POINTS - 1, out=place)
             index = place.astype(np.intp)
             place -= index
             place *= (effect[1:] - effect[:-1]).take(index)
@@ -62,25 +78,24 @@ class Curves:
 
 @dataclass(frozen=True)
 class Correction:
-    """The whole normalization of an array: its curve, then a shift that controls ask for.
+    """The whole normalization of a sample: its curve, then a shift that controls ask for.
 
-    Limits go to one common floor and one common ceiling. Corrected like other values, a gene
-    that no array could measure would come out as changed.
+    Limits go to one common floor and one common ceiling, where those are not NaN. Corrected like
+    other values, a gene that no sample could measure would come out as changed.
     """
 
     curves: Curves
     shifts: Floats
     limits: Limits
-    floor: float
-    ceiling: float
+    floor: float = np.nan
+    ceiling: float = np.nan
 
-    @classmethod
-    def of(cls, curves: Curves, shifts: Floats, limits: Limits) -> "Correction":
-        ends = np.array([limits.floors, limits.ceilings])
-        floors, ceilings = ends
-        if not np.isnan(ends).all():
-            floors, ceilings = curves.correct(slice(0, len(shifts)), ends) - shifts
-        return cls(curves, shifts, limits, np.fmin.reduce(floors), np.fmax.reduce(ceilings))
+    def with_common_limits(self) -> "Correction":
+        """With a floor and a ceiling beyond the corrected limits of all samples."""
+        ends = np.array([self.limits.floors, self.limits.ceilings])
+        floors, ceilings = self.curves.correct(slice(None), ends) - self.shifts
+        floor = np.fmin.reduce(floors, initial=self.floor)
+        return replace(self, floor=floor, ceiling=np.fmax.reduce(ceilings, initial=self.ceiling))
 
     def __call__(self, span: slice, values: Floats) -> Floats:
         corrected = self.curves.correct(span, values)
@@ -89,6 +104,6 @@ class Correction:
             (self.limits.floors[span], self.floor),
             (self.limits.ceilings[span], self.ceiling),
         ):
-            if not np.isnan(own).all():
+            if not (np.isnan(common) or np.isnan(own).all()):
                 corrected[values == own] = common
         return corrected

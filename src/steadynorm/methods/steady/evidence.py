@@ -1,62 +1,150 @@
-"""What the `steady` method saw, for plots and for the report's findings."""
+"""What the fit found: evidence for plots, parameters, notes, and the stop on an ambiguity."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
 
 from steadynorm.core.design import Design
-from steadynorm.core.fit import Evidence
-from steadynorm.core.names import Words, listed, signed
+from steadynorm.core.errors import AmbiguityError
+from steadynorm.core.fit import Evidence, Task
 from steadynorm.core.types import Floats, Ints
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rival:
-    """Another narrow peak, which could have been taken for the steady genes."""
-
-    shift: float  # its distance from the chosen peak, in log2
-    share: float  # its genes, as a share of the chosen peak's
+from steadynorm.methods.steady import constants as c
+from steadynorm.methods.steady.anchor import Anchor
+from steadynorm.methods.steady.doubt import Reach
+from steadynorm.methods.steady.effects import MEANS, SDS
+from steadynorm.methods.steady.probability import Classified, Classifier
+from steadynorm.methods.steady.sample import GeneSample
+from steadynorm.methods.steady.solution import StudyCurves
+from steadynorm.stats.descriptive import row_means
 
 
 @dataclass(frozen=True, kw_only=True)
 class Anchoring:
-    """The mixture fitted along one direction: a contrast, or a hidden component."""
+    """Where zero was put in one contrast, or along a hidden pattern."""
 
     name: str  # "Cancer - Normal", or "component 1"
     rows: Ints  # the rows fitted; the next four have one entry for each
-    level: Floats  # mean log2 intensity, before the gene's change
+    level: Floats
     difference: Floats  # the difference that normalizing on all genes would leave
     curve: Floats  # where the steady genes lie in `difference`, at the row's level
     steady: Floats  # steady probability
-    grid: Floats  # values of `difference - curve`
-    densities: Floats  # 3 x grid: the steady, up and down parts of the fitted density
-    peaked: bool  # whether steady genes stand out; if not, the two shares mean little
-    up: float  # estimated share of genes that went up
-    down: float
-    rival: Rival | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class SteadyEvidence(Evidence):
-    anchorings: Sequence[Anchoring]  # may be empty: no labels, and no hidden component found
-    grid: Floats  # consensus log2 levels
-    curves: Floats  # grid x arrays: each array's effect at that level
+    anchorings: Sequence[Anchoring]  # the design's contrasts, then any hidden patterns
+    grid: Floats  # log2 levels
+    curves: Floats  # grid x samples: each sample's effect at that level
 
-    def changed_shares(self) -> Mapping[str, tuple[float, float]]:
-        return {fit.name: (fit.up, fit.down) for fit in self.anchorings if fit.peaked}
 
-    def doubts(self, design: Design, words: Words) -> Iterator[str]:
-        flat = [fit.name for fit in self.anchorings if not fit.peaked]
-        # A hidden pattern without a peak casts no doubt on contrasts that have their own.
-        tested = {contrast.name for contrast in design.contrasts}
-        if flat and not (tested and tested <= self.changed_shares().keys()):
-            yield f"Take this as rough. In {listed(flat)}, " + words(
-                "no steady genes stand out, so the typical gene was assumed unchanged. "
-                "Only --controls could show that most genes moved one way."
+def refuse_to_guess(task: Task, study: StudyCurves, reach: Reach) -> None:
+    """Stop where a contrast rests on anchors that have an equally plausible rival."""
+    if task.controls is not None:
+        return
+    rivals = [None if axis.expect else axis.anchor.rival for axis in study.axes]
+    open_ = np.array([rival is not None and rival.odds >= c.AMBIGUOUS_ODDS for rival in rivals])
+    design, inverse = task.design, np.linalg.pinv(task.design.matrix)
+    for contrast in design.contrasts:
+        shares = reach.shares(contrast.weights @ inverse)[: len(rivals)] * open_
+        if shares.sum() >= 0.5 and (rival := rivals[shares.argmax()]):
+            first = "" if contrast is design.contrasts[0] else "ask for this contrast first and "
+            raise AmbiguityError(
+                f"In {contrast.name}, two sets of rows lie {abs(rival.shift):.2f} log2 apart, and "
+                "either could be the one that did not change. The data cannot say which, and a "
+                "guess could reverse every conclusion.",
+                f"Name rows that do not change with --controls, or {first}say which way most "
+                "changes go with --expect up, down or balanced (controls= and expect= in Python).",
             )
-        for fit in self.anchorings:
-            if fit.rival:
-                yield f"In {fit.name}, " + words(
-                    f"a rival peak at {signed(fit.rival.shift)} log2 has {fit.rival.share:.0%} as "
-                    "many genes as the steady one. If its genes are the unchanged ones, the change "
-                    "runs the other way; --controls would settle it."
-                )
+
+
+def gather_evidence(
+    design: Design, sample: GeneSample, study: StudyCurves, genes: Classified, shifts: Floats
+) -> SteadyEvidence:
+    basis, anchorings = study.curves.basis, []
+    names = [contrast.name for contrast in design.contrasts] + _hidden_names(study)
+    for name, effects in zip(names, genes.effects.T[::-1][: len(names)][::-1], strict=True):
+        rows = sample.rows[~np.isnan(effects[sample.rows])]
+        splines = basis(genes.level[rows])
+        trend = basis.smooth(splines, effects[rows], np.ones(len(rows))) @ splines
+        anchorings.append(
+            Anchoring(
+                name=name,
+                rows=rows,
+                level=genes.level[rows],
+                difference=effects[rows] - trend,
+                curve=-trend,
+                steady=genes.steady[rows],
+            )
+        )
+    curves = study.curves.shown(slice(None)) - basis.grid
+    return SteadyEvidence(anchorings=anchorings, grid=basis.grid, curves=curves.T + shifts)
+
+
+def list_parameters(
+    study: StudyCurves, classifier: Classifier, genes: Classified
+) -> dict[str, Any]:
+    anchors: dict[str, Anchor] = {axis.name: axis.anchor for axis in study.axes}
+    columns = genes.effects.shape[1] - len(study.hidden) + np.arange(len(study.hidden))
+    found = [(r.name, anchors[r.name], r.column, r.shift, None) for r in classifier.rules]
+    patterns = [
+        (name, each.anchor, column, 0.0, each.pattern.tolist())
+        for name, each, column in zip(_hidden_names(study), study.hidden, columns, strict=True)
+    ]
+    shares, shifts = genes.changes.mean(axis=0), row_means(genes.effects.T)
+    return {
+        "genes_fitted": len(study.alignment.level),
+        "converged": all(axis.anchor.converged for axis in study.axes),
+        "directions": [
+            {
+                "name": name,
+                "share_up": float(up),
+                "share_down": float(down),
+                "component_shares": anchor.ladder.shares.tolist(),
+                "component_means": (MEANS * anchor.ladder.unit).tolist(),
+                "component_sds": (SDS * anchor.ladder.unit).tolist(),
+                "shift_from_all_genes": float(shifts[column]),
+                "shift_from_controls": shift,
+                "rival": vars(anchor.rival) if anchor.rival else None,
+                "pattern": pattern,
+            }
+            for (name, anchor, column, shift, pattern), (up, down) in zip(
+                [*found, *patterns], shares, strict=True
+            )
+        ],
+    }
+
+
+def write_notes(task: Task, sample: GeneSample, study: StudyCurves) -> Iterator[str]:
+    if task.expect in ("up", "down") and not any(axis.expect for axis in study.axes):
+        yield "The expected direction was not used, since no groups are compared."
+    for name, limits in (("floor", sample.limits.floors), ("ceiling", sample.limits.ceilings)):
+        if task.bend and (count := np.count_nonzero(~np.isnan(limits))):
+            yield (
+                f"{count} of {len(limits)} samples have many values tied at a {name}. Those values "
+                f"did not shape the curves, and were moved to one common {name}."
+            )
+    # The other pairs serve these, and their names would only puzzle.
+    asked = {
+        frozenset(sides) for each in task.design.contrasts if (sides := task.design.sides(each))
+    }
+    names = {" - ".join(order) for pair in asked for order in (list(pair), list(pair)[::-1])}
+    for axis in (*(pair for pair in study.pairs if pair.name in names), *study.covariates):
+        anchor = axis.anchor
+        if not anchor.converged:
+            yield f"In {axis.name}, the fit had not settled after {c.MOST_STEPS} steps."
+        if anchor.rival and task.controls is None:
+            yield (
+                f"In {axis.name}, a second narrow peak lies {anchor.rival.shift:+.2f} log2 away, "
+                f"with {anchor.rival.share:.0%} as many rows. It was taken as changed."
+            )
+        if anchor.unexpected and abs(anchor.ladder.lopsided) > c.CONTRARY_SHARE:
+            yield (
+                f"In {axis.name}, changes were expected to go {axis.expect}, but most go the "
+                "other way, and no other peak is high enough to be the steady one."
+            )
+
+
+def _hidden_names(study: StudyCurves) -> list[str]:
+    return [f"component {number + 1}" for number in range(len(study.hidden))]

@@ -1,77 +1,129 @@
-"""Directions that no label names: subtypes, purity, or the groups of an unlabelled study.
+"""Patterns that no label names: subtypes, purity, or the groups of an unlabelled study.
 
-Patients differ along many shared factors, and most of those are a little skewed. Anchoring on
-them all would add error to studies in which nothing changed. A direction is taken only if it
-splits the arrays in two more cleanly than chance would; or if, where there is no other direction,
-it has a sharp peak off its centre or is lopsided by a large amount.
+Patients differ along many shared factors, and most of those are skewed. Anchoring on them all
+would add error to studies in which nothing changed. So a pattern's anchor is adopted only as far
+as the pattern splits the samples in two more cleanly than chance would, or its peak is as sharp
+as a spike-in's.
 """
 
-from dataclasses import replace
-from math import lgamma, log
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
+from scipy.linalg import null_space
+from scipy.special import betaln, expit
 
+from steadynorm.core.design import Design
 from steadynorm.core.types import Floats
-from steadynorm.methods.steady.directions import Direction, Frame
-from steadynorm.methods.steady.noise import Noise
-from steadynorm.methods.steady.peak_search import SEARCH_GENES, rough_fit, search
-from steadynorm.methods.steady.restraint import peakedness
-from steadynorm.methods.steady.trends import Trends
-from steadynorm.methods.steady.variation import Features, Variation, quieted
-from steadynorm.stats.peak_mixture import PeakGenes
-
-MOST_HIDDEN = 4
-FEWEST_DF_WITH_LABELS = 6
-SPLIT_FACTORS = 5
-SPLIT_CHANCE = 0.001
-SHARP_PEAK = 2.6  # the spread of all genes over the spread of the steady ones
-TRUE_PEAK = 2.7  # the most that a real peak's variance exceeds the genes' own noise
-SMALL_SHIFT, LARGE_SHIFT = 0.08, 0.6  # in a typical gene's deviations, beyond sampling error
+from steadynorm.methods.steady import constants as c
+from steadynorm.methods.steady.alignment import Alignment
+from steadynorm.methods.steady.anchor import Anchor, find_anchor
+from steadynorm.methods.steady.direction import Direction
+from steadynorm.methods.steady.variation import Variation
+from steadynorm.stats.descriptive import evenly
 
 
-def find_hidden(trends: Trends, variation: Variation, features: Features) -> Direction | None:
-    frame = variation.frame
-    found = sum(direction.hidden for direction in frame.directions)
-    too_few = bool(frame.directions) and frame.df < FEWEST_DF_WITH_LABELS
-    if found == MOST_HIDDEN or too_few or variation.factors.size == 0:
-        return None
+@dataclass(frozen=True, kw_only=True)
+class Hidden:
+    anchor: Anchor
+    adopted: float  # from 0 to 1
+    curve: Floats  # what is adopted of the anchor's departure from all genes
+    filter: Floats  # the sum of loadings that shows a gene's change most sharply
+    spread: Floats  # how that change shows in each factor's loading
+    pattern: Floats  # and in each sample
+
+    def taken_from(self, loadings: Floats) -> Floats:
+        """Factors x genes without this pattern's change, as far as it is adopted."""
+        return np.asarray(loadings - self.adopted * np.outer(self.spread, self.filter @ loadings))
+
+
+def find_hidden(
+    genes: Direction, alignment: Alignment, variation: Variation, design: Design
+) -> list[Hidden]:
+    """`genes` has the loadings on all factors, and the variance of one value as its noise."""
+    found: list[Hidden] = []
+    known, factors = design.matrix, variation.factors
     # A weak change stands out among the quiet genes, where the shared factors do not.
-    standard = features.loadings / variation.own_variance(features)[:, None] ** 0.75
-    rotation = np.linalg.eigh(standard.T @ standard)[1][:, ::-1]
-    # The genes fix the signs, so that the order of the arrays cannot decide a tie.
-    rotation *= np.where(((standard @ rotation) ** 3).sum(axis=0) < 0, -1, 1)
-    factors = variation.factors @ rotation
-    pattern, log_chance = _best_split(frame, factors)
-    # Evidence for a real split grows with the arrays. A handful can never give much, and that
-    # must do only where there is nothing else to anchor on.
-    needed = min(-frame.df / 3, log(SPLIT_CHANCE) if frame.directions else 0)
-    if log_chance > needed:
-        if frame.directions:
-            return None
-        rotated = replace(features, loadings=features.loadings @ rotation)
-        if frame.df >= 3 and not _is_lopsided(trends, variation, rotated):
-            return None
-        pattern = factors[:, 0] * np.sqrt(len(pattern)) / 2
-    return Direction(f"component {found + 1}", pattern, hidden=True)
+    standard = genes.loadings * np.where(genes.noise > 0, genes.noise, 1) ** -0.75
+    scatter, left = standard @ standard.T, np.eye(len(standard))
+    # Patterns are scaled as the difference between two halves of the samples would be.
+    scale = 2 / np.sqrt(len(known))
+    genes = replace(genes, noise=genes.noise * scale**2)
+    for _ in range(min(c.MOST_HIDDEN, variation.shared)):
+        axes = left @ np.linalg.eigh(left.T @ scatter @ left)[1][:, ::-1]
+        # The genes fix the signs, so that the order of the samples cannot decide a tie.
+        axes *= np.where(((axes.T @ standard) ** 3).sum(axis=1) < 0, -1, 1)
+        split, log_odds = _best_split(known, factors @ axes)
+        is_split = expit(log_odds) > c.LEAST_ADOPTED
+        if is_split:
+            first = (factors @ axes).T @ split
+            axes = axes @ np.column_stack([first / np.linalg.norm(first), null_space(first[None])])
+        elif design.members.shape[1] > 1 or design.covariates:
+            break  # the labelled directions are anchored, and no conclusion hangs on this one
+
+        anchor = partial(_anchor_pattern, alignment, factors, scale * axes.T, log_odds)
+        # Most patterns are not adopted, and some of the genes are enough to see that.
+        pattern = anchor(genes.take(evenly(len(genes.level), c.SEARCH_GENES)))
+        if pattern.adopted > c.LEAST_ADOPTED:
+            pattern = anchor(genes) if len(genes.level) > c.SEARCH_GENES else pattern
+            found.append(pattern)
+        elif not is_split:
+            break
+        left = left @ null_space(pattern.spread[None] @ left)
+        known = np.column_stack([known, pattern.pattern])
+    return found
 
 
-def _best_split(frame: Frame, factors: Floats) -> tuple[Floats, float]:
-    """The two-way split of the arrays that the leading factors span best, and its log chance.
+def _anchor_pattern(
+    alignment: Alignment, factors: Floats, filters: Floats, log_odds: float, genes: Direction
+) -> Hidden:
+    """Along the first of the `filters` (sums of loadings), with the others regressed out."""
+    basis, shown = alignment.curves.basis, filters @ genes.loadings
+    splines = basis(genes.level)
+    # The prior is on a sample's whole curve, and alignment has taken out that of all genes.
+    removed = factors @ filters[0] @ alignment.coefficients
+    along = replace(genes, difference=shown[0] + removed @ splines, loadings=shown[1:])
+    anchor = find_anchor(along, basis)
+    sharpest = filters[0] - anchor.slopes @ filters[1:]
+    change = sharpest @ genes.loadings
+    departure = anchor.curve - removed - basis.smooth(splines, change, np.ones(len(change)))
+    errors = abs(departure @ splines.mean(axis=1)) / (anchor.error(basis, genes.level) + 1e-12)
+    clear, fair, sharp = c.HIDDEN_STEEPNESS * np.log(errors / np.array(c.HIDDEN_ERRORS) + 1e-9)
+    adopted = float(expit(max(min(log_odds + max(fair, 0), clear), sharp)))
+    spread = genes.loadings @ change / (change @ change + 1e-12)
+    return Hidden(
+        anchor=anchor,
+        adopted=adopted,
+        curve=adopted * departure,
+        filter=sharpest,
+        spread=spread,
+        pattern=factors @ spread,
+    )
 
-    The chance is the number of splits that factors pointing anywhere would span as well.
+
+def _best_split(design: Floats, factors: Floats) -> tuple[Floats, float]:
+    """The two-way split of the samples that the leading factors span best, and its log odds.
+
+    Chance is the number of splits that factors pointing anywhere would span as well.
     """
-    fixed = np.linalg.qr(frame.matrix)[0]
-    best: tuple[Floats, float] = np.zeros(len(factors)), 0.0
-    for count in range(1, min(SPLIT_FACTORS, frame.df // 2) + 1):
-        span = factors[:, :count]
-        # Starts: the newest factor, alone and mixed with each earlier one.
-        newest = span[:, -1]
+    fixed, df = np.linalg.qr(design)[0], design.shape[0] - design.shape[1]
+    best: Floats = np.zeros(len(factors))
+    least = np.inf
+    for count in range(1, min(c.SPLIT_FACTORS, df // 2, factors.shape[1]) + 1):
+        span, newest = factors[:, :count], factors[:, count - 1]
+        a, b = (df - count) / 2, count / 2
         for start in [newest, *(newest + span[:, :-1].T), *(newest - span[:, :-1].T)]:
             split, missed = _nearest_split(start, span, fixed)
-            log_chance = (len(split) - 1) * log(2) + _log_chance(missed, count, frame.df)
-            if log_chance < best[1] - 1e-9:
-                best = split, log_chance
-    return best
+            # The lower tail of a beta distribution, for each of the possible splits.
+            log_chance = (
+                (len(split) - 1) * np.log(2) + a * np.log(missed) - np.log(a) - betaln(a, b)
+            )
+            if log_chance < least - 1e-9 and missed < 1:
+                best, least = split, log_chance
+    # Evidence for a real split grows with the samples. A handful can never give much, and that
+    # must do only where there is nothing else to anchor on.
+    needed = min(-df / 3, np.log(c.SPLIT_CHANCE) if design.shape[1] > 1 else 0)
+    return best, float(2 * (needed - least))
 
 
 def _nearest_split(scores: Floats, span: Floats, fixed: Floats) -> tuple[Floats, float]:
@@ -82,7 +134,7 @@ def _nearest_split(scores: Floats, span: Floats, fixed: Floats) -> tuple[Floats,
         order = np.argsort(scores)
         length = members - (np.cumsum(fixed[order], axis=0)[:-1] ** 2).sum(axis=1)
         inside = (np.cumsum(span[order], axis=0)[:-1] ** 2).sum(axis=1)
-        # One array's worth is a noisy array, not a subtype; nothing at all is the design itself.
+        # One sample's worth is a noisy sample, not a subtype; nothing at all is the design itself.
         outside = np.where(length > 0.999, 1 - inside / np.maximum(length, 0.999), 1)
         cut = int(np.argmax(outside < outside.min() + 1e-9))
         if outside[cut] >= missed - 1e-9:
@@ -90,36 +142,3 @@ def _nearest_split(scores: Floats, span: Floats, fixed: Floats) -> tuple[Floats,
         split, missed = (np.argsort(order) > cut).astype(float), max(float(outside[cut]), 1e-12)
         scores = span @ (split @ span)
     return split, missed
-
-
-def _log_chance(missed: float, count: int, df: int) -> float:
-    """That `count` random axes out of `df` miss so little of a given one: a beta's lower tail."""
-    a, b = (df - count) / 2, count / 2
-    return a * log(missed) - log(a) + lgamma(a + b) - lgamma(a) - lgamma(b)
-
-
-def _is_lopsided(trends: Trends, variation: Variation, features: Features) -> bool:
-    """Whether the leading factor has a steady peak, and off its centre."""
-    basis, level = trends.curves.basis, trends.level
-    scale = 2 / np.sqrt(len(variation.factors))
-    variance, df = features.beyond(max(quieted(variation.frame), 1), variation.frame)
-    noise = Noise.learn(level, variance, df)
-    loadings = features.loadings * scale
-    genes = PeakGenes(
-        difference=loadings[:, 0],
-        variance=noise.moderated(level, variance, df) * scale**2,
-        regressors=np.vstack([trends.splines.T, loadings[:, 1:8].T]),
-        position=basis.position(level),
-        weights=np.ones(len(level)),
-        df=noise.df,
-    )
-    fit = rough_fit(genes, basis, search(genes, basis), None)
-    moved = trends.splines @ fit.coefficients[: basis.size] / 2
-    shift = abs(np.mean(moved / np.sqrt(variation.total.trend(level))))
-    # Both are measured against the noise at each gene's level, which can vary tenfold.
-    seen, typical = fit.classes, noise.trend(level) * scale**2
-    spread = np.mean(genes.difference**2 / typical)
-    narrowness = np.median(seen.precision[0] * typical[:: max(len(level) // SEARCH_GENES, 1)])
-    peaked = spread * narrowness > SHARP_PEAK**2 and fit.shape.inflation < TRUE_PEAK
-    large = shift - 2 / np.sqrt(len(level)) > (SMALL_SHIFT if peaked else LARGE_SHIFT)
-    return bool(large and peakedness(fit).mean() > 0.7)

@@ -1,46 +1,54 @@
-"""Putting one new array, without its label, on a finished study's scale."""
+"""Putting one new sample, without its label, on a finished study's scale."""
 
 import numpy as np
 
 from steadynorm.core.errors import FitError
-from steadynorm.core.fit import Frozen
+from steadynorm.core.fit import Frozen, Task
 from steadynorm.core.types import Bools, Floats
-from steadynorm.methods.steady.controls import FEWEST_CONTROLS, Controls, control_shift
-from steadynorm.methods.steady.curves import Correction, Curves, straighten
-from steadynorm.methods.steady.peak_search import ROUGH, refine, search, second_opinion
-from steadynorm.methods.steady.restraint import LEAST_SAY, toward_plain
-from steadynorm.methods.steady.rival import settle
-from steadynorm.methods.steady.sample import FEWEST_GENES, Sample
-from steadynorm.methods.steady.solution import Solution
-from steadynorm.methods.steady.variation import quieted
+from steadynorm.methods.steady import constants as c
+from steadynorm.methods.steady.anchor import find_anchor
+from steadynorm.methods.steady.basis import CurveBasis
+from steadynorm.methods.steady.controls import Controls, control_shift
+from steadynorm.methods.steady.curves import Correction, Curves, agreement, straighten
+from steadynorm.methods.steady.direction import Direction
+from steadynorm.methods.steady.probability import Classified
+from steadynorm.methods.steady.sample import GeneSample
+from steadynorm.methods.steady.solution import StudyCurves
 from steadynorm.stats.censoring import Limits, find_limits
-from steadynorm.stats.curve_basis import CurveBasis
-from steadynorm.stats.peak_mixture import PeakGenes
+from steadynorm.stats.descriptive import evenly
 
-FEW_CHANGED = 0.15  # one array's own biology always looks like a few changes
 _ONE = slice(0, 1)
 
 
 def freeze(
-    sample: Sample, solution: Solution, correction: Correction, controls: Controls | None
+    task: Task,
+    sample: GeneSample,
+    study: StudyCurves,
+    genes: Classified,
+    correction: Correction,
+    controls: Controls | None,
 ) -> Frozen:
-    variation, features, basis = solution.variation, solution.features, solution.curves.basis
-    loadings = features.loadings[:, : quieted(solution.frame)]
+    variation, basis = study.variation, study.curves.basis
+    some = evenly(len(sample.rows), c.FROZEN_GENES)
+    rows, loadings = sample.rows[some], study.features.loadings[some].T
+    for each in study.hidden:
+        at = basis(study.alignment.level[some])
+        loadings = each.taken_from(loadings - np.outer(each.spread, each.curve @ at))
     frozen = {
-        "knots": basis.knots,
         "grid": basis.grid,
         "basis": basis.table,
         "roughness": basis.roughness,
         "middle": np.array(basis.middle),
-        "rows": sample.rows,
-        "level": features.level,
-        "steady": solution.steady,
-        "evenness": solution.evenness,
-        "variance": variation.own_variance(features),
-        "loadings": loadings.astype(np.float32),
-        "df": np.array(variation.own.df),
-        "limits": np.array([correction.floor, correction.ceiling]),
+        "size": np.array(basis.size),
+        "rows": rows,
+        "level": genes.level[rows],
+        "steady": genes.steady[rows],
+        "evenness": study.alignment.evenness[some],
+        "variance": variation.own_variance(study.alignment.level, study.features)[some],
+        "loadings": loadings[: variation.shared].T.astype(np.float32),
     }
+    if task.bend:
+        frozen["limits"] = np.array([correction.floor, correction.ceiling])
     if controls is not None:
         frozen |= {
             "control_rows": controls.rows,
@@ -50,56 +58,61 @@ def freeze(
     return frozen
 
 
+def from_version_1(frozen: Frozen) -> Frozen:
+    """There, a curve that might not bend had zeros for the basis's other columns."""
+    kept = {name: part for name, part in frozen.items() if name not in ("knots", "df")}
+    return {**kept, "size": np.array(np.count_nonzero(frozen["basis"].any(axis=0)))}
+
+
 def place(frozen: Frozen, values: Floats) -> Floats:
     stored = {name: np.asarray(array, dtype=float) for name, array in frozen.items()}
-    basis = CurveBasis(
-        stored["knots"], stored["grid"], stored["basis"], stored["roughness"], int(stored["middle"])
-    )
+    middle, size = int(stored["middle"]), int(stored["size"])
+    basis = CurveBasis(stored["grid"], stored["basis"], stored["roughness"], middle, size)
     column = values[:, None]
     limits = Limits(*find_limits(column))
     measured = limits.as_gaps(_ONE, column)
 
-    curves = Curves(basis, _fit_curve(stored, basis, measured[stored["rows"].astype(int), 0]))
+    curve = _fit_curve(stored, basis, measured[stored["rows"].astype(int), 0])
+    curves = Curves(basis, basis.on_grid(curve))
     shift: Floats = np.zeros(1)
     if "control_rows" in stored:
         controls = curves.correct(_ONE, measured[stored["control_rows"].astype(int)])
-        _require(~np.isnan(controls), FEWEST_CONTROLS, "controls")
-        shift = control_shift(
-            controls - stored["control_level"][:, None], stored["control_weights"]
-        )
-    own = Correction.of(curves, shift, limits)
-    floor, ceiling = stored["limits"]
-    correction = Correction(
-        curves, shift, limits, np.fmin(floor, own.floor), np.fmax(ceiling, own.ceiling)
-    )
+        _require(~np.isnan(controls), c.FEWEST_CONTROLS, "controls")
+        deviations = controls - stored["control_level"][:, None]
+        shift = control_shift(deviations, stored["control_weights"])
+    correction = Correction(curves, shift, limits)
+    if "limits" in stored:
+        correction = Correction(curves, shift, limits, *stored["limits"]).with_common_limits()
     return correction(_ONE, column)[:, 0]
 
 
 def _fit_curve(stored: dict[str, Floats], basis: CurveBasis, values: Floats) -> Floats:
-    """Against the study's steady genes; the mixture guards against changes new to this array."""
+    """Against the study's steady genes; the ladder guards against changes new to this sample."""
     seen, level = ~np.isnan(values), stored["level"]
-    _require(seen, FEWEST_GENES, "genes")
-    genes = PeakGenes(
+    _require(seen, c.FEWEST_GENES, "rows")
+    direction = Direction(
+        level=level,
         difference=values - level,
-        variance=stored["variance"],
-        regressors=np.vstack([basis(level).T, stored["loadings"].T]),
-        position=basis.position(level),
-        weights=stored["steady"] ** 2 + LEAST_SAY / 10,
-        df=float(stored["df"]),
-    ).take(seen)
-
-    weights = genes.weights * stored["evenness"][seen]
-    plain = basis.smooth(genes.regressors[: basis.size], genes.difference, weights)
-    found = second_opinion(genes, basis, search(genes, basis))
-    fit = settle(refine(genes, basis, found, ROUGH), basis, None)
-    curve = toward_plain(fit, level[seen], plain, plain, FEW_CHANGED)[0][:, None]
-    return straighten(curve, basis, np.array([genes.residuals(plain).var()]))
+        noise=stored["variance"],
+        variability=np.zeros(len(level)),
+        loadings=stored["loadings"].T,
+        weights=stored["steady"] ** 2 + c.LEAST_WEIGHT,
+        sides=(0, 0),
+    ).take(np.flatnonzero(seen))
+    weights = direction.weights * stored["evenness"][seen]
+    plain, anchor = (
+        basis.smooth(basis(direction.level), direction.difference, weights),
+        find_anchor(direction, basis),
+    )
+    new = abs(anchor.ladder.lopsided) ** 4
+    curve = plain + (anchor.curve - plain) * new / (new + c.NEW_CHANGES**4)
+    return straighten(curve[None], agreement(values[:, None], level[:, None]))
 
 
 def _require(seen: Bools, needed: int, what: str) -> None:
     if (found := seen.sum()) < needed:
         raise FitError(
-            f"The array has values for only {found} of the {what} that the model was fitted on, "
+            f"The sample has values for only {found} of the {what} that the model was fitted on, "
             f"and needs {needed}.",
             "Check that it was measured on the same platform as the study, with the same ids.",
         )

@@ -1,39 +1,103 @@
-"""The probability that a gene is steady along every direction."""
+"""The steady probability of every gene, from the ladders fitted to the sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from steadynorm.core.types import Floats
-
-_INDEPENDENCE = np.array([0.0, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0])
-
-
-def learn_independence(posterior: Floats, prior: Floats) -> float:
-    """How freely genes change in one direction and not in another, from 0 to 1."""
-    if len(prior) < 2:
-        return 1.0
-    likelihoods = [np.log(_weigh(posterior, prior, value)[1]).sum() for value in _INDEPENDENCE]
-    return float(_INDEPENDENCE[np.argmax(likelihoods)])
-
-
-def steady_everywhere(posterior: Floats, prior: Floats, independence: float) -> Floats:
-    """Join the directions' steady probabilities, which are directions x genes.
-
-    Their plain product would count one doubt many times where the same genes change in several
-    groups. Here a gene is inert or active, and only an active one changes in each independently.
-    """
-    steady, total = _weigh(posterior, prior, independence)
-    return np.asarray(steady / total)
+from steadynorm.methods.steady.anchor import anchor_at
+from steadynorm.methods.steady.basis import CurveBasis
+from steadynorm.methods.steady.direction import noise_of, traits_of
+from steadynorm.methods.steady.effects import Ladder
+from steadynorm.methods.steady.hidden import Hidden
+from steadynorm.methods.steady.solution import Axis, StudyCurves
+from steadynorm.methods.steady.variation import Features, Variation
+from steadynorm.stats.descriptive import row_means
+from steadynorm.stats.linear import LinearModel
 
 
-def _weigh(posterior: Floats, prior: Floats, independence: float) -> tuple[Floats, Floats]:
-    """The likelihood of a gene's being steady throughout, and its whole likelihood."""
-    changed = 1 - prior
-    most = changed.max(axis=0, initial=1e-9)
-    active = most + independence * (1 - most)
-    chance = changed / active
-    if_steady = np.maximum(posterior, 1e-12) / prior
-    if_changed = (1 - posterior) / changed
-    inert = (1 - active) * if_steady.prod(axis=0)
-    steady = inert + active * ((1 - chance) * if_steady).prod(axis=0)
-    total = inert + active * ((1 - chance) * if_steady + chance * if_changed).prod(axis=0)
-    return steady, total + 1e-300
+@dataclass(frozen=True)
+class Rule:
+    """What counts as a change along one labelled direction."""
+
+    name: str
+    column: int
+    slopes: Floats
+    ladder: Ladder
+    shift: float  # from the curve to where controls say that no change lies
+
+    @classmethod
+    def of(cls, axis: Axis, study: StudyCurves, shifts: Floats) -> "Rule":
+        anchor, basis = axis.anchor, study.curves.basis
+        shift = float(study.model.fit(shifts[None]).effects[0, axis.column])
+        if shift:
+            anchor = anchor_at(axis.direction, basis, anchor.curve + shift * np.eye(basis.size)[0])
+        return cls(axis.name, axis.column, anchor.slopes, anchor.ladder, shift)
+
+
+@dataclass(frozen=True)
+class Classified:
+    """The first axis of each array runs over the genes."""
+
+    level: Floats
+    steady: Floats  # NaN without any value
+    changes: Floats  # x directions x 2: the probabilities of a rise and of a fall
+    effects: Floats  # x the model's contrasts, then the hidden patterns
+
+
+@dataclass(frozen=True)
+class Classifier:
+    basis: CurveBasis
+    model: LinearModel
+    variation: Variation
+    rules: Sequence[Rule]
+    hidden: Sequence[Hidden]
+    shifts: Floats  # that the controls gave the samples
+
+    @classmethod
+    def of(cls, study: StudyCurves, groups: int, shifts: Floats) -> "Classifier":
+        # A gene that is alike in the central group and in each other one is alike in all.
+        axes = [*study.pairs[: groups - 1], *study.covariates]
+        rules = [Rule.of(axis, study, shifts) for axis in axes]
+        return cls(study.curves.basis, study.model, study.variation, rules, study.hidden, shifts)
+
+    def __call__(self, _: slice, normalized: Floats) -> Classified:
+        variation, values = self.variation, normalized + self.shifts
+        level, features = row_means(values), Features.of(self.model, variation.factors, values)
+        at = np.nan_to_num(level, nan=self.basis.grid[self.basis.middle])
+        variance, loadings = variation.own_variance(at, features), features.loadings.T
+
+        def changes(ladder: Ladder, residuals: Floats, unscaled: Floats, own: bool) -> Floats:
+            traits = traits_of(self.basis, at, variation.variability(at, features, own=own))
+            # Where the effect cannot be estimated, only the prior speaks.
+            noise = noise_of(variance * np.nan_to_num(unscaled), ladder, traits)
+            noise[np.isnan(residuals)] = (100 * ladder.unit) ** 2
+            return ladder.changes(np.nan_to_num(residuals), noise, traits)
+
+        shown = [each.filter @ loadings for each in self.hidden]
+        unscaled = np.full(len(at), 4 / len(self.shifts))
+        found = [
+            each.adopted * changes(each.anchor.ladder, change, unscaled, own=True)
+            for each, change in zip(self.hidden, shown, strict=True)
+        ]
+        for each in self.hidden:
+            loadings = each.taken_from(loadings)
+        labelled = [
+            changes(
+                rule.ladder,
+                features.effects[:, rule.column] - rule.shift - rule.slopes @ loadings,
+                features.unscaled[:, rule.column],
+                own=False,
+            )
+            for rule in self.rules
+        ]
+        each_way = np.reshape([*labelled, *found], (-1, 2, len(at))).transpose(2, 0, 1)
+        steady = np.clip(1 - each_way.sum(axis=2).max(axis=1, initial=0), 0, 1)
+        effects = features.effects - self.model.fit(self.shifts[None]).effects
+        return Classified(
+            level=level,
+            steady=np.where(np.isnan(level), np.nan, steady),
+            changes=each_way,
+            effects=np.column_stack([effects, *shown]),
+        )

@@ -8,25 +8,16 @@ from steadynorm.core.errors import FitError
 from steadynorm.core.fit import Task
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats, Ints
+from steadynorm.methods.steady import constants as c
 from steadynorm.stats.censoring import Limits, find_limits
-from steadynorm.stats.curve_basis import spread_evenly
-
-FEWEST_GENES = 20
-# Past these, a curve's sampling error is far below any real array's noise. Many arrays need the
-# fewer genes, since each gene's difference is then the more precise.
-MOST_GENES = (5_000, 10_000)
-MOST_VALUES = 240_000
-PLENTY = 100
-FEW_CONTROLS = 0.1  # as a share of all genes
-TOLERATED_SHARE = 0.05  # of a gene's values, on a floor or a ceiling
+from steadynorm.stats.descriptive import evenly
 
 
 @dataclass(frozen=True)
-class Sample:
+class GeneSample:
     rows: Ints  # from dim to bright, so that the input's order of rows decides nothing
-    matrix: Matrix
-    stands_for: Floats  # how many of the study's genes each one stands for
-    centres: Floats  # each array's mean, less the mean of those
+    matrix: Matrix  # with gaps for values on a limit
+    centres: Floats  # each sample's mean, less the mean of those
     limits: Limits
 
 
@@ -36,9 +27,10 @@ def fill_gaps(values: Floats) -> tuple[Floats, Bools]:
     return (values if seen.all() else np.where(seen, values, 0.0)), seen
 
 
-def draw_sample(task: Task) -> Sample:
-    floors, ceilings, means, spreads = task.matrix.per_array(_describe_arrays)
-    limits, centres = Limits(floors, ceilings), means - means.mean()
+def draw_sample(task: Task, pairs: int) -> GeneSample:
+    """`pairs` is how many pairs of groups will be anchored on these genes."""
+    floors, ceilings, means, spreads = task.matrix.per_array(_describe_samples)
+    limits = Limits(floors, ceilings)
     # Mixed into the level in tiny amounts, these order genes whose means are tied.
     signature = np.sin(1e3 * spreads)
 
@@ -53,35 +45,34 @@ def draw_sample(task: Task) -> Sample:
 
     keys, counts, limited, constant = task.matrix.per_gene(describe_genes).T
     usable = counts * (1 - limited) > 1.5
-    if usable.sum() < FEWEST_GENES:
+    if usable.sum() < c.FEWEST_GENES:
         raise FitError(
-            f"Only {usable.sum()} genes have usable values on two or more arrays, and the steady "
-            f"method needs {FEWEST_GENES}.",
-            "Give more genes, or use the method control-median or median.",
+            f"Only {usable.sum()} rows have usable values in two or more samples, and the steady "
+            f"method needs {c.FEWEST_GENES}.",
+            "Give more rows, or use the method control-median or median.",
         )
-    # A row of one value throughout was filled in, and shows no array effect. Arrays that are all
-    # but identical are another matter.
+    # A row of one value throughout was filled in, and shows no sample's effect. Samples that are
+    # all but identical are another matter.
     if np.ptp(means) > 1e-3:
         usable = _prefer(usable, constant * (counts > 3), 0)
-    # A few controls, all at one end of the range, would draw the curve away from the bulk there.
-    if task.controls is not None and task.controls.mean() < FEW_CONTROLS:
+    if task.controls is not None and task.controls.mean() < c.FEW_CONTROLS:
         usable = _prefer(usable, task.controls.astype(float), 0)
     if task.unreliable is not None:
         usable = _prefer(usable, task.unreliable.astype(float), 0)
-    usable = _prefer(usable, limited, TOLERATED_SHARE)
+    usable = _prefer(usable, limited, c.TOLERATED_AT_LIMIT)
 
     rows = np.flatnonzero(usable)
     rows = rows[np.argsort(keys[rows])]
-    most = int(np.clip(MOST_VALUES // len(means), *MOST_GENES))
-    ranks = _thin(keys[rows], most) if len(rows) > most else np.arange(len(rows))
-    rows = rows[ranks]
+    most = min(c.MOST_GENES, c.MOST_VALUES // len(means), c.MOST_GENE_PAIRS // max(pairs, 1))
+    if len(rows) > most:
+        rows = rows[evenly(len(rows), int(np.clip(most, *c.THINNED_GENES)))]
     matrix = task.matrix.transform_arrays(
         lambda span, values: limits.as_gaps(span, values.T.take(rows, axis=1).T), rows=len(rows)
     )
-    return Sample(rows, matrix, np.gradient(ranks), centres, limits)
+    return GeneSample(rows, matrix, means - means.mean(), limits)
 
 
-def _describe_arrays(_: slice, values: Floats) -> Floats:
+def _describe_samples(_: slice, values: Floats) -> Floats:
     filled, seen = fill_gaps(values)
     counts = np.count_nonzero(seen, axis=0)
     means = filled.sum(axis=0) / counts
@@ -92,14 +83,5 @@ def _describe_arrays(_: slice, values: Floats) -> Floats:
 def _prefer(usable: Bools, fault: Floats, tolerated: float) -> Bools:
     """The usable genes with a tolerable fault, or the least faulty if those are not plenty."""
     faults = fault[usable]
-    last = min(PLENTY, max(len(faults) // 2, FEWEST_GENES)) - 1
+    last = min(c.PLENTY_OF_GENES, max(len(faults) // 2, c.FEWEST_GENES)) - 1
     return np.asarray(usable & (fault <= max(tolerated, np.partition(faults, last)[last])))
-
-
-def _thin(ordered: Floats, count: int) -> Ints:
-    """Indices of `count` of the sorted levels, with more than their share of the sparse."""
-    wanted = np.searchsorted(ordered, spread_evenly(ordered, count) - 1e-12)
-    # Where a sparse stretch is asked for more genes than it has, its neighbours make them up.
-    steps = np.arange(count)
-    slack = np.minimum(np.maximum.accumulate(wanted - steps), len(ordered) - count)
-    return np.asarray(slack + steps)

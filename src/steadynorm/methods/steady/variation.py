@@ -1,97 +1,144 @@
-"""Each gene's effects, its part in the study's shared factors, and its own noise."""
+"""How genes vary within groups: along factors that many share, and each by its own noise."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Floats
-from steadynorm.methods.steady.directions import Frame
-from steadynorm.methods.steady.factors import leading_factors
-from steadynorm.methods.steady.noise import LEAST_VARIANCE, Noise, noise_without_replicates
+from steadynorm.methods.steady import constants as c
 from steadynorm.methods.steady.sample import fill_gaps
-from steadynorm.methods.steady.trends import Trends
+from steadynorm.stats.linear import LinearModel
+from steadynorm.stats.moderation import moderate
 
-MOST_QUIETED = 6
-CAP = 2.0  # times the variance on a direction's quieter side
-FEWEST_FOR_CAP = 3
+_SPARE_FACTORS = 12  # carried along so that the leading ones converge in few passes
+_TREND_POINTS = 200
 
 
-def quieted(frame: Frame) -> int:
-    """How many leading factors are taken out of a gene's variance to leave its own."""
-    return min(MOST_QUIETED, frame.df // 3)
+@dataclass(frozen=True)
+class Noise:
+    """A prior for the genes' variances that follows their level."""
+
+    levels: Floats
+    variances: Floats
+    prior_df: float
+
+    @classmethod
+    def learn(cls, level: Floats, variance: Floats, df: Floats) -> "Noise":
+        variance = np.maximum(variance, c.LEAST_VARIANCE)
+        found = moderate(variance, df, level=level)
+        order = np.argsort(level)[:: max(len(level) // _TREND_POINTS, 1)]
+        prior = np.nan_to_num(found.prior_variance[order], nan=float(np.median(variance)))
+        return cls(level[order], prior, float(np.clip(found.prior_df, 1, 1e3)))
+
+    def trend(self, level: Floats) -> Floats:
+        return np.interp(level, self.levels, self.variances)
+
+    def moderated(self, level: Floats, variance: Floats, df: Floats) -> Floats:
+        squares = self.prior_df * self.trend(level) + df * np.maximum(variance, c.LEAST_VARIANCE)
+        return np.asarray(squares / (self.prior_df + df))
 
 
 @dataclass(frozen=True)
 class Features:
-    level: Floats
-    effects: Floats  # genes x directions
-    unscaled: Floats  # genes x directions
+    """What the design's linear model finds in each gene."""
+
+    effects: Floats  # genes x contrasts
+    unscaled: Floats  # likewise
     loadings: Floats  # genes x factors
     squares: Floats  # residual sum of squares
     df: Floats
-    side_squares: Floats  # genes x (2 x directions)
-    side_counts: Floats
 
     @classmethod
-    def of(cls, frame: Frame, factors: Floats, level: Floats, deviations: Floats) -> "Features":
-        fit = frame.model.fit(deviations)
-        residuals, seen = fill_gaps(fit.residuals)
-        missing = ~seen @ frame.sides if not seen.all() else np.zeros((len(level), 1))
-        return cls(
-            level=level,
-            effects=fit.effects,
-            unscaled=fit.unscaled,
-            loadings=residuals @ factors,
-            squares=fit.squares,
-            df=fit.df,
-            side_squares=residuals**2 @ frame.sides,
-            side_counts=frame.sides.sum(axis=0) - missing,
-        )
+    def of(cls, model: LinearModel, factors: Floats, values: Floats) -> "Features":
+        fit = model.fit(values)
+        loadings = fill_gaps(fit.residuals)[0] @ factors
+        return cls(fit.effects, fit.unscaled, loadings, fit.squares, fit.df)
 
-    def beyond(self, factors: int, frame: Frame) -> tuple[Floats, Floats]:
+    def beyond(self, factors: int, full_df: int) -> tuple[Floats, Floats]:
         """The residual variance without the leading factors, and its degrees of freedom."""
-        df = self.df * (1 - factors / max(frame.df, 1))
+        df = self.df * (1 - factors / max(full_df, 1))
         leading = self.loadings[:, :factors]
-        squares = self.squares - np.einsum("ij,ij->i", leading, leading)
-        return np.maximum(squares / np.maximum(df, 0.5), LEAST_VARIANCE), df
+        return (self.squares - np.einsum("ij,ij->i", leading, leading)) / np.maximum(df, 0.5), df
 
 
 @dataclass(frozen=True)
 class Variation:
-    frame: Frame
-    factors: Floats  # arrays x factors
-    total: Noise  # of the residuals
-    own: Noise  # of the residuals beyond the quieted factors
+    factors: Floats  # samples x factors, orthonormal
+    df: int  # of the residuals of a gene without gaps
+    shared: int  # how many leading factors are no part of a gene's own noise
+    total: Noise | None  # None where no replicate shows any
+    own: Noise | None
 
-    def total_variance(self, features: Features) -> Floats:
-        return self.total.moderated(features.level, *features.beyond(0, self.frame))
+    def own_variance(self, level: Floats, features: Features) -> Floats:
+        """Zero where it is not known."""
+        if self.own is None:
+            return np.zeros(len(level))
+        return self.own.moderated(level, *features.beyond(self.shared, self.df))
 
-    def own_variance(self, features: Features) -> Floats:
-        return self.own.moderated(features.level, *features.beyond(quieted(self.frame), self.frame))
+    def variability(self, level: Floats, features: Features, *, own: bool = False) -> Floats:
+        """The log of each gene's SD over the SD usual at its level; with `own`, of its noise."""
+        noise = self.own if own else self.total
+        if noise is None:
+            return np.zeros(len(level))
+        variance = noise.moderated(level, *features.beyond(self.shared if own else 0, self.df))
+        return np.asarray(np.log(variance / noise.trend(level)) / 2)
 
-    def cap(self, features: Features, direction: int) -> Floats:
-        """A limit on the variance, or a gene changed in only some tumours would pass as steady."""
-        caps = []
-        for side in (2 * direction, 2 * direction + 1):
-            counts = features.side_counts[:, side]
-            df = counts * self.frame.df / len(self.factors)
-            variance = features.side_squares[:, side] / np.maximum(df, 0.5)
-            moderated = self.total.moderated(features.level, variance, df)
-            caps.append(np.where(counts >= FEWEST_FOR_CAP, CAP * moderated, np.inf))
-        return np.asarray(np.minimum(*caps))
+    def expressed(self, level: Floats, features: Features) -> Floats:
+        """Weights that deny dim genes a say for being quiet: that may only mean unexpressed."""
+        if self.own is None:
+            return np.ones(len(level))
+        bright = np.quantile(level, [c.SURELY_EXPRESSED])
+        relative = self.own_variance(level, features) / self.own.trend(bright)
+        return np.where(level < bright - 1e-9, np.clip(relative, c.QUIETEST, 1) ** 2, 1.0)
 
 
-def measure_variation(trends: Trends, frame: Frame, weights: Floats) -> tuple[Variation, Features]:
-    factors, level = leading_factors(trends.deviations, frame, weights), trends.level
-    blocks = trends.deviations.over_genes(
-        lambda span, block: [*vars(Features.of(frame, factors, level[span], block)).values()]
+def measure_variation(
+    matrix: Matrix, model: LinearModel, design: Floats, level: Floats, weights: Floats
+) -> tuple[Variation, Features]:
+    df, labelled = design.shape[0] - design.shape[1], design.shape[1] > 1
+    factors = _leading_factors(matrix, model, df, weights)
+    blocks = matrix.over_genes(
+        lambda _, block: [*vars(Features.of(model, factors, block)).values()]
     )
     features = Features(*map(np.concatenate, zip(*blocks, strict=True)))
-    # Replicates that are copies of each other say no more about noise than none.
-    if np.median(features.beyond(0, frame)[0]) <= LEAST_VARIANCE:
+    # Without labels, the first factor may be the change itself, however few the samples.
+    shared = min(c.MOST_SHARED, max(df // 3, int(not labelled)))
+    total, own = (_noise_if_any(level, *features.beyond(count, df)) for count in (0, shared))
+    if total is None:
         factors, features = factors[:, :0], replace(features, loadings=features.loadings[:, :0])
-        total = own = noise_without_replicates(level, features.effects / np.sqrt(features.unscaled))
-    else:
-        total = Noise.learn(level, *features.beyond(0, frame))
-        own = Noise.learn(level, *features.beyond(quieted(frame), frame))
-    return Variation(frame, factors, total, own), features
+        shared = 0
+    return Variation(factors, df, shared, total, own), features
+
+
+def _noise_if_any(level: Floats, variance: Floats, df: Floats) -> Noise | None:
+    """Replicates that are copies of each other say no more about noise than none."""
+    seen = np.median(variance * (df > 0)) > c.LEAST_VARIANCE
+    return Noise.learn(level, variance, df) if seen else None
+
+
+def _leading_factors(matrix: Matrix, model: LinearModel, df: int, weights: Floats) -> Floats:
+    """Of the residuals. Subspace iteration never forms a samples x samples matrix."""
+    count, width = min(c.MOST_FACTORS, df), min(c.MOST_FACTORS + _SPARE_FACTORS, df)
+    if count == 0:
+        return np.zeros((matrix.shape[1], 0))
+    roots = np.sqrt(weights)[:, None]
+    residuals = matrix.transform_genes(
+        lambda span, block: fill_gaps(model.fit(block).residuals)[0] * roots[span]
+    )
+
+    def start(span: slice, block: Floats) -> Floats:
+        # Sums of genes, unlike random numbers, do not depend on the order of the samples.
+        # One turn is left out, since the residuals of all genes together sum to zero.
+        turn = np.arange(span.start, span.stop) % (width + 1)
+        return np.asarray(block.T @ (turn[:, None] == np.arange(width)))
+
+    def stretch(axes: Floats) -> Floats:
+        return np.asarray(sum(residuals.over_genes(lambda _, block: block.T @ (block @ axes))))
+
+    image = np.asarray(sum(residuals.over_genes(start)))
+    for _ in range(1 if width == df else 3):
+        axes = np.linalg.qr(image)[0]
+        image = stretch(axes)
+    rotation = np.linalg.eigh(axes.T @ image)[1]
+    return np.asarray(axes @ rotation[:, : -count - 1 : -1])

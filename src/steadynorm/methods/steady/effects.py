@@ -1,0 +1,257 @@
+"""The prior on the genes' effects along one direction, fitted together with the curve.
+
+    difference = curve(level) + slopes . loadings + effect + noise
+
+The effect comes from a ladder of components, whose shares and stretches are learned. One
+objective, the log posterior, is raised by Newton steps until they promise no more.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, softmax
+
+from steadynorm.core.types import Floats
+from steadynorm.methods.steady import constants as c
+
+_CENTRED = len(c.CENTRED_SDS)  # the first rungs
+_NARROW = slice(_CENTRED + 2 * len(c.BROAD_MEANS), None)  # the last ones
+_BROAD_MEANS, _NARROW_MEANS = (
+    np.outer((1, -1), m).ravel() for m in (c.BROAD_MEANS, c.NARROW_MEANS)
+)
+MEANS = np.concatenate([np.zeros(_CENTRED), _BROAD_MEANS, _NARROW_MEANS])
+SDS = np.abs([*c.CENTRED_SDS, *c.BROAD_SD * _BROAD_MEANS, *c.NARROW_SD * _NARROW_MEANS])
+_FAMILY = (MEANS != 0).astype(np.intp)  # 0 for centred rungs, 1 for one-sided ones
+_BLOCK = 1024  # genes at a time, so that the work stays in the processor's cache
+
+
+@dataclass(frozen=True)
+class GeneDifferences:
+    """The last axis of each array runs over the genes."""
+
+    difference: Floats
+    noise: Floats  # the variance of each difference
+    regressors: Floats  # the curve's basis, then loadings on shared factors
+    traits: Floats  # what the size of effects may depend on; the first is the level
+    weights: Floats  # averaging one
+
+    def residuals(self, coefficients: Floats) -> Floats:
+        return np.asarray(self.difference - coefficients @ self.regressors)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    unit: float  # log2
+    log_shares: Floats
+    stretch: Floats  # 2 x traits: for the centred rungs, and for the one-sided ones
+    tilt: float = 0.0  # how the log odds of a one-sided change grow with the level
+    reach: float = 0.0  # the log of a factor on the narrow means, so that one can meet a peak
+
+    @cached_property
+    def shares(self) -> Floats:
+        return np.asarray(softmax(self.log_shares))
+
+    @property
+    def lopsided(self) -> float:
+        """The share of genes on the rungs that go up, less the share on those that go down."""
+        return float(self.shares @ np.sign(MEANS))
+
+    def loosened(self) -> "Ladder":
+        """With a little on every rung, as a start from which any can grow."""
+        return replace(self, log_shares=np.log(0.9 * self.shares + 0.1 / len(MEANS)))
+
+    def scales(self, traits: Floats) -> Floats:
+        """2 x genes: each gene's unit for the two families of rungs."""
+        return np.asarray(self.unit * np.exp(np.clip(self.stretch @ traits, -5, 5)))
+
+    def piled(self, noise: float) -> Floats:
+        """Each centred rung's density at zero, for a gene with this variance."""
+        variances = (SDS**2 + c.PILE_WIDTH**2) * self.unit**2 + noise
+        return np.asarray(self.shares * (MEANS == 0) / np.sqrt(variances))
+
+    def height(self, noise: float) -> float:
+        return float(self.piled(noise).sum())
+
+    def width(self, noise: float) -> float:
+        """The typical size of an effect near zero: next to none at a peak, and large on a hump."""
+        logs = np.log((SDS * self.unit) ** 2 + noise)
+        return float(np.sqrt(max(np.exp(np.average(logs, weights=self.piled(noise))) - noise, 0)))
+
+    def changes(self, residuals: Floats, noise: Floats, traits: Floats) -> Floats:
+        """2 x genes: the probabilities of a rise, and of a fall, by over `STEADY_CHANGE`."""
+        rungs = _Rungs(self, residuals, noise, traits)
+        centre = rungs.means + rungs.distance * rungs.signal
+        spread = np.sqrt(rungs.signal * noise) + 1e-9
+        tails = ndtr((np.array([centre, -centre]) - c.STEADY_CHANGE) / spread)
+        return np.asarray(np.einsum("kg,skg->sg", rungs.responsibility, tails))
+
+
+class _Rungs:
+    """Rungs x genes: how each rung would explain each residual."""
+
+    def __init__(
+        self, ladder: Ladder, residuals: Floats, noise: Floats, traits: Floats, cost: float = 0.0
+    ) -> None:
+        scales = ladder.scales(traits)[_FAMILY]
+        self.means = MEANS[:, None] * scales
+        self.means[_NARROW] *= np.exp(ladder.reach)
+        self.distance = residuals - self.means
+        signal = np.square(np.multiply(scales, SDS[:, None], out=scales), out=scales)
+        precision = np.reciprocal(signal + noise)
+        self.signal = np.multiply(signal, precision, out=signal)  # the effect's share of variance
+        self.score = self.distance * precision  # the log density's slope in the rung's mean
+        damping = (c.TAIL_DF + 1) / (c.TAIL_DF + self.distance * self.score)
+        self.score *= damping
+
+        odds, sided = np.exp(ladder.tilt * traits[0]), ladder.shares[_CENTRED:].sum()
+        self.prior = (np.array([np.ones(len(odds)), odds]) / (1 - sided + sided * odds))[_FAMILY]
+        self.prior *= ladder.shares[:, None]
+        density = np.multiply(np.sqrt(precision, out=precision), self.prior, out=precision)
+        density[_CENTRED:] *= np.exp(-cost)
+        for _ in range(round(np.log2(c.TAIL_DF + 1)) - 1):  # much quicker than a power
+            np.square(damping, out=damping)
+        density *= damping
+        self.likelihood = density.sum(axis=0) + 1e-300
+        self.responsibility = np.divide(density, self.likelihood, out=density)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    coefficients: Floats  # of the regressors
+    ladder: Ladder
+    log_posterior: float
+    log_likelihood: float  # the same without the prior on the coefficients
+    information: Floats  # on the coefficients, from the genes alone, were the ladder known
+    scores: Floats  # the slope of the log likelihood in the coefficients
+    covariance: Floats  # of the coefficients
+    converged: bool
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """The objective. A point is the coefficients, log shares, tilt, reach and stretches."""
+
+    genes: GeneDifferences
+    precision: Floats  # of the coefficients' normal prior
+    start: Ladder  # the unit, and the centre of the stretches' prior
+    reach_sd: float = 1e-4
+
+    def maximize(self, coefficients: Floats, ladder: Ladder, *, roughly: bool = False) -> Estimate:
+        tolerance = c.ROUGH_TOLERANCE * len(self.genes.noise) if roughly else c.TOLERANCE
+        point, size, converged = self.point(coefficients, ladder), len(coefficients), True
+        value, gradient, hessian = self.expand(point)
+        for _ in range(c.MOST_STEPS):
+            step = np.linalg.solve(hessian, gradient)
+            if step @ gradient / 2 < tolerance:
+                break
+            for length in 0.5 ** np.arange(10):
+                trial = point + self._along(length * step)
+                if (found := self.expand(trial))[0] >= value:
+                    break
+            else:
+                break  # what is left to gain is lost in rounding
+            point, (value, gradient, hessian) = trial, found
+        else:
+            converged = False
+        return Estimate(
+            coefficients=point[:size],
+            ladder=self._ladder(point),
+            log_posterior=value,
+            log_likelihood=float(value + self.precision @ point[:size] ** 2 / 2),
+            information=hessian[:size, :size] - np.diag(self.precision),
+            scores=gradient[:size] + self.precision * point[:size],
+            covariance=np.linalg.inv(hessian)[:size, :size],
+            converged=converged,
+        )
+
+    def climb(self, coefficients: Floats, *, roughly: bool = True) -> Estimate:
+        """From these alone. EM fits the shares first, so that the curve starts where it was put."""
+        genes, shares = self.genes, self.start.shares
+        rungs = _Rungs(self.start, genes.residuals(coefficients), genes.noise, genes.traits)
+        for _ in range(25):
+            seen = shares * (rungs.responsibility @ (1 / (shares @ rungs.responsibility + 1e-300)))
+            shares = (seen + c.PSEUDO_GENES) / (seen + c.PSEUDO_GENES).sum()
+        ladder = replace(self.start, log_shares=np.log(shares)).loosened()
+        return self.maximize(coefficients, ladder, roughly=roughly)
+
+    @cached_property
+    def quiet_noise(self) -> float:
+        return float(np.quantile(self.genes.noise, 0.25))
+
+    @staticmethod
+    def point(coefficients: Floats, ladder: Ladder) -> Floats:
+        parts = coefficients, ladder.log_shares, [ladder.tilt, ladder.reach], ladder.stretch.ravel()
+        return np.concatenate(parts)
+
+    def expand(self, point: Floats) -> tuple[float, Floats, Floats]:
+        """The objective, its gradient, and its curvature as the genes' scores estimate it."""
+        ladder, count, part = self._ladder(point), len(self.genes.noise), self._shares
+        value, gradient, hessian = self._likelihood(point[: part.start], ladder)
+
+        # Genes that the prior adds: some known to be unchanged, and a few on every rung.
+        shares, piled = ladder.shares, ladder.piled(self.quiet_noise)
+        known, pull = c.PILE_UP[0] + c.PILE_UP[1] * count, piled / piled.sum() - shares
+        value += known * np.log(piled.sum()) + c.PSEUDO_GENES * np.log(shares).sum()
+        gradient[part] += known * pull + c.PSEUDO_GENES * (1 - len(shares) * shares)
+        hessian[part, part] += known * np.outer(pull, pull)
+        centred = shares * (MEANS == 0)
+        cost, pull = count * (c.MINORITY / centred.sum()) ** 3, centred / centred.sum() - shares
+        value -= cost
+        gradient[part] += 3 * cost * pull
+        hessian[part, part] += 12 * cost * np.outer(pull, pull)
+        hessian[part, part] += np.diag(c.PSEUDO_GENES + np.maximum(-gradient[part], 0))
+
+        tilt = c.TILT_SD**-2 * max(count / c.TILT_GENES, 1)
+        stretches = np.repeat(np.array(c.STRETCH_SDS) ** -2, len(self.genes.traits))
+        precision = np.concatenate(
+            [self.precision, np.zeros(len(shares)), [tilt, self.reach_sd**-2], stretches]
+        )
+        away = point - self.point(np.zeros(part.start), self.start)
+        value -= precision @ away**2 / 2
+        return float(value), gradient - precision * away, hessian + np.diag(precision)
+
+    @property
+    def _shares(self) -> slice:
+        return slice(len(self.precision), len(self.precision) + len(MEANS))
+
+    def _ladder(self, point: Floats) -> Ladder:
+        part = self._shares
+        stretch = point[part.stop + 2 :].reshape(2, -1)
+        return Ladder(self.start.unit, point[part], stretch, *point[part.stop : part.stop + 2])
+
+    def _along(self, step: Floats) -> Floats:
+        """The likelihood is concave in the shares themselves, so the step is taken in those."""
+        step[self._shares] = np.log(np.maximum(1 + step[self._shares], 0.1))
+        return step
+
+    def _likelihood(self, coefficients: Floats, ladder: Ladder) -> tuple[float, Floats, Floats]:
+        genes, part = self.genes, self._shares
+        residuals, traits = genes.residuals(coefficients), len(genes.traits)
+        cost = c.LOPSIDED_COST[0] + c.LOPSIDED_COST[1] / np.sqrt(len(residuals))
+        size = part.stop + 2 + 2 * traits
+        value, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
+        for first in range(0, len(residuals), _BLOCK):
+            some = slice(first, first + _BLOCK)
+            own, roots = genes.traits[:, some], np.sqrt(genes.weights[some])
+            rungs = _Rungs(ladder, residuals[some], genes.noise[some], own, cost)
+            shift = np.einsum("kg,kg->g", rungs.responsibility, rungs.score) * roots
+            growth = rungs.score * rungs.distance  # becomes the slope in a rung's log scale
+            growth -= 1
+            growth *= rungs.signal
+            growth *= rungs.responsibility
+            outward = rungs.score * rungs.means * rungs.responsibility
+            growth += outward
+
+            scores = np.empty((size, len(roots)))
+            np.multiply(genes.regressors[:, some], shift, out=scores[: part.start])
+            np.subtract(rungs.responsibility, rungs.prior, out=scores[part])
+            scores[part] *= roots
+            scores[part.stop] = own[0] * scores[part][_CENTRED:].sum(axis=0)
+            scores[part.stop + 1] = outward[_NARROW].sum(axis=0) * roots
+            scores[part.stop + 2 : -traits] = own * (growth[:_CENTRED].sum(axis=0) * roots)
+            scores[-traits:] = own * (growth[_CENTRED:].sum(axis=0) * roots)
+            value += genes.weights[some] @ np.log(rungs.likelihood)
+            gradient += scores @ roots
+            hessian += scores @ scores.T
+        return value, gradient, hessian
