@@ -192,6 +192,23 @@ def test_a_noisy_sample_counts_for_less_and_none_for_more():
     assert result.analysis.changes[0].up[:150].sum() > 2 * alike.up[:150].sum()
 
 
+def test_an_outlier_does_not_shape_the_variances():
+    values, groups = noise(2000, 6), list("aaabbb")
+    without = sn.differential(unnormalized(values[:, 1:], groups[1:]))
+    values[:, 0] += np.random.default_rng(1).normal(0, 1.5, 2000)
+    assert_allclose(sn.differential(unnormalized(values, groups))["df"], without["df"], rtol=0.02)
+
+
+def test_a_noisy_library_is_weighted_on_request_as_the_check_offers():
+    rng = np.random.default_rng(0)
+    means = np.exp2(rng.uniform(6, 11, (1500, 1)) + rng.normal(0, 0.15, (1500, 8)))
+    means[:, 0] *= np.exp2(rng.normal(0, 1, 1500))
+    result = sn.normalize(rng.poisson(means), groups=list("aaaabbbb"), method="tmm")
+    assert "--sample-weights" in check_quality(result)[0].message
+    weights = result.with_tests(sample_weights=True).arrays["weight"]
+    assert weights[0] < 0.1 * weights[1:].min()
+
+
 def test_genes_on_a_floor_do_not_drive_a_weight_to_zero():
     rng = np.random.default_rng(0)
     logs = rng.normal(7, 3, (1500, 1)) + rng.normal(0, 0.3, (1500, 12))

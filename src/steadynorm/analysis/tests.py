@@ -265,7 +265,10 @@ class Analysis:
             )
         # Below zero is chance, and would make a subject's samples count as more than independent.
         correlation = max(self.correlation or 0.0, 0.0)
-        return replace(self._plain, sample_weights=self._trust, correlation=correlation)
+        outliers = list(self.outliers or ()) if self.weights_capped else []
+        return replace(
+            self._plain, sample_weights=self._trust, outliers=outliers, correlation=correlation
+        )
 
     @property
     def notes(self) -> list[str]:

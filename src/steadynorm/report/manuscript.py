@@ -177,8 +177,9 @@ def _test_options(result: Result, cite: Callable[..., str]) -> Iterator[str]:
             f"{cite(_LI)}; where a group had no value, the fold change is a 95% confidence bound."
         )
     if analysis.sample_weights is not None:
-        capped = ", with the weights capped at their median" if analysis.weights_capped else ""
-        yield f"Samples were weighted by their empirical quality{cite(_RITCHIE)}{capped}."
+        yield f"Samples were weighted by their empirical quality{cite(_RITCHIE)}."
+    if analysis.weights_capped:
+        yield "The weights were capped at their median, and variances estimated without outliers."
     if least := analysis.options.min_fold:
         yield f"The test was for a change of more than {least:g}-fold{cite(_MCCARTHY)}."
     if analysis.control_probes is not None:

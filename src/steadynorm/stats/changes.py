@@ -1,6 +1,6 @@
 """Tests for change: Student's, Welch's and the moderated t, and their F for several groups."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -45,6 +45,7 @@ class Measurements:
     anchor_variance: Callable[[Floats], Floats] | None = None
     weights: Matrix | None = None  # each value's precision, up to a factor per gene
     sample_weights: Floats | None = None
+    outliers: Sequence[int] = ()  # samples that inform the effects, but not the genes' variances
     correlation: float = 0.0  # between the samples of each of `design.subjects`
 
     def model(self, contrasts: Floats | None = None, columns: Floats | None = None) -> LinearModel:
@@ -203,15 +204,20 @@ def _measure_genes(
 ) -> Statistics:
     """One pass for `measure`'s columns, and for what each gene's variance is made from."""
     subject_df = None if model.subjects is None else between_df(model)
+    # An outlier adds much the same noise to every gene, so that their variances would seem alike.
+    sound = np.where(np.isin(range(len(model.design)), data.outliers), 0, model.sample_weights)
+    calm = model.varied(sample_weights=sound) if data.outliers else None
+    calm = calm if calm is not None and calm.complete.df[0] > 0 else None
 
     def work(block: Block) -> Statistics:
         fit = model.fit(block.values, block.weights)
-        found = {"squares": fit.squares, "df": fit.df, "level": row_means(block.values)}
+        noise = fit if calm is None else calm.fit(block.values, block.weights)
+        found = {"squares": noise.squares, "df": noise.df, "level": row_means(block.values)}
         found["censored"] = block.censored.astype(float)
         if block.weights is not None:
             found["weight"] = row_means(np.where(block.weights > 0, block.weights, np.nan))
         if subject_df is not None:
-            between = between_stratum(model, fit, block.weights, subject_df)
+            between = between_stratum(model, noise, block.weights, subject_df)
             found["between_squares"], found["between_df"] = between.squares, between.df
         return found | measure(block, fit)
 

@@ -26,6 +26,7 @@ def check_outliers(result: Result) -> Verdict:
         return verdict("pass", result.words("No array is unusually far from the others."))
     found = names(result, far)
     them, weighted = "it" if len(far) == 1 else "them", result.analysis.sample_weights is not None
+    offered = not weighted and bool(result.design.contrasts)
     described = [f"{name} ({far[at]:.1f} times)" for name, at in zip(found, far, strict=True)]
     return verdict(
         "attention",
@@ -33,6 +34,7 @@ def check_outliers(result: Result) -> Verdict:
         + listed(described)
         + f". Check what happened to {them}. "
         + f"The tests already give {them} less weight. " * weighted
+        + f"--sample-weights gives {them} less weight in the tests. " * offered
         + f"To leave {them} out, {adding(found)}",
         found,
         found,
