@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from steadynorm.assays.assay import Assay, Request, RunMethod
-from steadynorm.assays.registry import choose_assay, find_assay
+from steadynorm.assays.registry import choose_assay, find_assay, scale_of
 from steadynorm.assays.scale import on_one_scale
 from steadynorm.core.errors import InputError
 from steadynorm.core.fit import Fit, Task
@@ -98,7 +98,7 @@ def normalize(
         design=design,
         engine=Engine(threads=threads, memory=memory, scheduler=scheduler),
         method=chosen,
-        scale=scale,
+        scale=scale_of(assay, scale),
         zeros=zeros,
         summary=summary,
         by_gene=by_gene,

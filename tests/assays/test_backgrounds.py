@@ -58,6 +58,14 @@ def test_p_values_of_another_kind_correct_nothing(tmp_path, kind):
     assert_allclose(sn.normalize(study, method="none").values, np.log2(PROBES))
 
 
+def test_compare_injects_changes_above_the_background(tmp_path):
+    twice = [table.join(table.add_suffix("again")) for table in (PROBES, DETECTION)]
+    study = sn.read(profile(tmp_path / "probes.txt", *twice))
+    comparison = sn.compare(study, methods="median")
+    assert not comparison.problems
+    assert comparison.methods["stress_error"].is_not_null().all()
+
+
 def test_a_control_profile_of_other_arrays_is_refused(tmp_path):
     controls = profile(tmp_path / "c.txt", NEGATIVES.add_prefix("other "), TargetID="NEGATIVE")
     with pytest.raises(sn.InputError, match="No control profile has all of its arrays"):

@@ -68,7 +68,7 @@ def test_a_saved_model_places_samples_as_the_study_did(tmp_path, method):
     assert_allclose(placed, result.values[["s4", "s1"]], atol=1e-9)
 
 
-@pytest.mark.parametrize("method", ["median", "tmm", "median-ratio"])
+@pytest.mark.parametrize("method", ["steady", "tmm", "median-ratio"])
 def test_the_exported_factors_reproduce_the_normalized_values(method):
     change = np.where(np.arange(3000) < 700, 1.5, 0)
     counts, groups = simulate([1, 2, 0.5, 1, 0.2, 1], change)

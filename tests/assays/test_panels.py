@@ -188,3 +188,12 @@ def test_a_model_of_cycles_places_cycles(tmp_path):
     assert_allclose(model.place(cycles()[["s5"]]).values, result.values[["s5"]])
     with pytest.raises(sn.InputError, match="cannot take"):
         model.place(cycles(), scale="linear")
+
+
+def test_an_assay_that_is_asked_for_implies_its_scale():
+    assert_higher_in_b(sn.normalize(cycles(), groups=GROUPS, assay="qpcr"))
+    assert sn.normalize(panel()[0] + 0.3, assay="counts", method="tmm").scale == "counts"
+    with pytest.raises(sn.InputError, match="takes the scale ct"):
+        sn.normalize(cycles(), assay="qpcr", scale="log2")
+    with pytest.raises(sn.InputError, match="Give --probe-map"):
+        sn.normalize(panel()[0], assay="transcripts")

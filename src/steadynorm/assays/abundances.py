@@ -25,6 +25,7 @@ class Abundances(Intensities):
     words = Words(array="sample")
     usual_method = "median"
     bend = 0.0
+    scale = "linear"
     citations = (VOOM,)
     weighs_samples = False  # as for counts
 
@@ -37,6 +38,7 @@ class Abundances(Intensities):
 
     def prepare(self, request: Request) -> LogTable:
         values = request.survey.study.values
+        request.survey.refuse_arrays(request.survey.lows < 0, "have negative values, unlike TPM")
         samples = _sample_units(values)
         genes = gene_units(values / samples)
         reads = values / samples / genes[:, None]

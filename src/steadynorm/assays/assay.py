@@ -17,7 +17,7 @@ from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import Words
 from steadynorm.core.normalized import Conversion, Normalized
 from steadynorm.core.study import Columns, Layout, Study, TableStudy
-from steadynorm.core.types import Bools, Floats
+from steadynorm.core.types import Bools, Floats, Scale
 from steadynorm.engine.engine import Engine
 
 Placer = Callable[..., Floats]  # one new sample's log2 rows in, its placed values out
@@ -68,6 +68,7 @@ class Assay(ABC):
     models_gaps = False  # values go missing because they are dim, and the tests count that
     weighs_samples = True  # an outlier counts for less in the tests, without being asked
     citations: Sequence[str] = ()  # for the last sentence of `preparation`
+    scale: Scale | None = None  # the only one that its tables can have, if so
     raw = False  # the scanner's own values, which nothing can have normalized
     options: Sequence[str] = ()  # its own keywords of `normalize`
     letters: ClassVar[Mapping[str, str]] = {}  # for those of `Normalized.tables` that hold codes

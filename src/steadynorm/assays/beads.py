@@ -12,7 +12,7 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.study import Columns, Study, TableStudy
-from steadynorm.core.types import Bools
+from steadynorm.core.types import Bools, Floats
 from steadynorm.engine.engine import Engine
 from steadynorm.stats.normexp import Background, from_detection, from_negatives
 
@@ -41,7 +41,7 @@ class Beads(Intensities):
             return inner(request, run_method)
         if choice != "normexp":
             raise InputError(f"{choice!r} is not a background.", "Give normexp or none.")
-        backgrounds = _backgrounds(study)
+        backgrounds = _known_backgrounds(study)
         corrected = _corrected(study, backgrounds)
         data = inner(replace(request, study=corrected, scale="linear", zeros="values"), run_method)
         source = "negative controls" if _negatives(study).any() else "detection p-values"
@@ -69,15 +69,23 @@ class Beads(Intensities):
         assert isinstance(study, TableStudy)
         facts = dict(recipe.facts)
         if facts.pop("corrected"):
-            if not (backgrounds := _backgrounds(study)):
-                raise InputError(
-                    "The study's background was corrected, and nothing tells that of these arrays.",
-                    "Give their linear values with detection p-values, or the control profile.",
-                    next(iter(study.sources), None),
-                )
-            study = _corrected(study, backgrounds)
+            study = _corrected(study, _known_backgrounds(study))
         inner = probes.ASSAY.place if recipe.arrays.get("summary") else super().place
         return inner(replace(recipe, facts=facts), placers, study, scale, engine)
+
+    def inject(self, study: Study, data: Normalized, changed: Bools, change: Floats) -> Study:
+        """A change is of the signal alone, and moves the probe's p-value with it."""
+        assert isinstance(study, TableStudy)
+        if "background" not in data.array_facts:
+            return super().inject(study, data, changed, change)
+        signal = np.maximum(study.values - [each.mean for each in _known_backgrounds(study)], 0)
+        scaled = super().inject(replace(study, values=signal), data, changed, change)
+        assert isinstance(scaled, TableStudy)
+        values = study.values + (scaled.values - signal)
+        if study.detection is None:
+            return replace(study, values=values)
+        moved = map(_p_values_at, values.T, study.values.T, study.detection.T)
+        return replace(study, values=values, detection=np.array(list(moved)).T)
 
     def preparation(self, study: Study, data: Normalized) -> list[str]:
         if "background" not in data.array_facts:
@@ -110,6 +118,22 @@ def _backgrounds(study: TableStudy) -> list[Background]:
         return []
     known = [each for each in found if each is not None]
     return known if len(known) == len(found) else []
+
+
+def _known_backgrounds(study: TableStudy) -> list[Background]:
+    if not (backgrounds := _backgrounds(study)):
+        raise InputError(
+            "Nothing tells the background of these arrays, which is to be corrected.",
+            "Give their linear values with detection p-values, or the control profile.",
+            next(iter(study.sources), None),
+        )
+    return backgrounds
+
+
+def _p_values_at(new: Floats, intensities: Floats, p_values: Floats) -> Floats:
+    known = np.flatnonzero(np.isfinite(intensities + p_values))
+    order = known[np.argsort(intensities[known])]
+    return np.asarray(np.interp(new, intensities[order], p_values[order]))
 
 
 def _corrected(study: TableStudy, backgrounds: Sequence[Background]) -> TableStudy:

@@ -34,6 +34,7 @@ class Counts(Intensities):
     usual_method = "tmm"
     bend = 0.0
     counts = True
+    scale = "counts"
     citations: Sequence[str] = (VOOM,)
     weighs_samples = False  # the precision weights allow for depth, and must not do so twice
 
@@ -56,6 +57,8 @@ class Counts(Intensities):
 
     def normalize(self, request: Request, run_method: RunMethod) -> Normalized:
         data, design = super().normalize(request, run_method), request.design
+        if not design.contrasts:
+            return data
         one_read = 1e6 / (data.array_facts["kept_reads"] + 1)
         weights = precision_weights(data.matrix, data.before, design.matrix, one_read)
         return replace(data, weights=weights)

@@ -19,6 +19,7 @@ class Qpcr(Intensities):
     words = Words(array="sample")
     usual_method = "median"
     bend = 0.0
+    scale = "ct"
     models_gaps = True
 
     def recognises(self, request: Request) -> bool:

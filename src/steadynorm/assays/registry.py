@@ -19,6 +19,13 @@ ASSAYS = {
     "intensities": "intensities",
     "affymetrix": "affymetrix.chips",
 }
+# Where rows are parts of genes, the assay that takes them.
+_OF_PARTS = {
+    "proteins": "peptides",
+    "intensities": "probes",
+    "counts": "transcripts",
+    "beads": "beads",
+}
 
 
 def find_assay(name: str) -> Assay:
@@ -28,6 +35,15 @@ def find_assay(name: str) -> Assay:
     return assay
 
 
+def scale_of(asked: str | None, scale: str) -> str:
+    """The scale that is asked for, or that the assay which is asked for implies."""
+    if asked is None or (own := find_assay(asked).scale) is None:
+        return scale
+    if scale not in ("auto", own):
+        raise InputError(f"The assay {asked} takes the scale {own}.", "Leave out --scale.")
+    return own
+
+
 def choose_assay(request: Request, asked: str | None = None) -> str:
     """The one that the user or the study's reader names, or else the first that recognises it."""
     study = request.study
@@ -35,8 +51,10 @@ def choose_assay(request: Request, asked: str | None = None) -> str:
         if not isinstance(study, find_assay(asked).study_type):
             raise InputError(f"This input cannot be taken as {asked}.", "Leave out --assay.")
         if study.genes is not None:
-            return {"proteins": "peptides", "intensities": "probes"}.get(asked, asked)
-        if asked in ("peptides", "probes"):
+            if asked not in (*_OF_PARTS, *_OF_PARTS.values()):
+                raise InputError(f"The assay {asked} has no probes.", "Leave out --probe-map.")
+            return _OF_PARTS.get(asked, asked)
+        if asked in _OF_PARTS.values() and asked not in _OF_PARTS:
             raise InputError(f"The {asked} have nothing to roll up to.", "Give --probe-map.")
         return asked
     recognising = (name for name in ASSAYS if find_assay(name).recognises(request))

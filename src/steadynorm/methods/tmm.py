@@ -7,6 +7,7 @@ import numpy as np
 from steadynorm.core.fit import Fit, Method, Task
 from steadynorm.core.types import Floats
 from steadynorm.methods.size_factors import place_by, scale_to
+from steadynorm.stats.descriptive import quantiles
 from steadynorm.stats.size_factors import counts_behind, trimmed_mean_ratio
 
 
@@ -24,7 +25,7 @@ def fit(task: Task) -> Fit:
 
 def _describe(_: slice, values: Floats) -> Floats:
     counts = counts_behind(values)
-    quartiles = np.nanquantile(counts, 0.75, axis=0) / np.nansum(counts, axis=0)
+    quartiles = quantiles(counts, [0.75])[0] / np.nansum(counts, axis=0)
     return np.stack([quartiles, np.nansum(np.sqrt(counts), axis=0)])
 
 
