@@ -227,3 +227,12 @@ def test_an_error_in_a_table_written_meanwhile_leaves_nothing(study, monkeypatch
     monkeypatch.setattr("steadynorm.pipeline.run.write_differential", fail)
     assert "No space left" in invoke(*GROUPED, "--method", "median", status=2)
     assert len(list(study.iterdir())) == 2
+
+
+def test_a_gene_without_values_in_a_group_is_named_as_untested(tmp_path):
+    values = np.random.default_rng(0).normal(8, 2, (50, 6))
+    values[1, :3] = np.nan
+    frame = pl.DataFrame(values).insert_column(0, pl.Series("id", [f"g{n}" for n in range(50)]))
+    frame.write_csv(table := tmp_path / "table.csv")
+    run = sn.run(table, tmp_path / "out", groups=list("aaabbb"), method="median", report=False)
+    assert "b - a: 1 could not be tested, for too few values ('g1')." in run.notes

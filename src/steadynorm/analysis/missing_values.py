@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.names import counted
+from steadynorm.core.names import counted, listing
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.changes import (
     Block,
@@ -29,17 +29,18 @@ def observed_counts(matrix: Matrix, members: Floats) -> Ints:
     return matrix.per_gene(lambda _, values: np.isfinite(values) @ members).astype(np.int32)
 
 
-def describe_gaps(name: str, bounds: Floats, p_values: Floats, called: Bools) -> str:
-    """A note on one contrast's proteins without a measured change; empty where there are none."""
-    bounded, untested = bounds.astype(bool), int(np.isnan(p_values).sum())
-    parts = []
+def describe_gaps(name: str, bounds: Floats, untested: Sequence[str], called: Bools) -> str:
+    """A note on one contrast's rows without a measured change; empty where there are none."""
+    bounded, parts = bounds.astype(bool), []
     if count := int(bounded.sum()):
         parts.append(
             f"{counted(count, 'protein')} {'was' if count == 1 else 'were'} seen on one side only, "
             f"so that the fold change is a bound ({(bounded & called).sum():,} called)"
         )
     if untested:
-        parts.append(f"{untested:,} could not be tested, for too few values")
+        parts.append(
+            f"{len(untested):,} could not be tested, for too few values ({listing(untested, 3)})"
+        )
     return f"{name}: {'; '.join(parts)}." if parts else ""
 
 

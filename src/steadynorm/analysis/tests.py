@@ -288,14 +288,13 @@ class Analysis:
                 f"Noisy samples count for less in the tests: {shares} of a typical one. All "
                 "weights are in arrays.tsv; --no-sample-weights counts the samples alike."
             )
-        if self.assay.models_gaps:
-            notes += filter(
-                None,
-                (
-                    describe_gaps(each.name, each.extra[BOUND], each.p_value, each.calls != 0)
-                    for each in self.changes[:_MOST_NOTED]
-                ),
-            )
+        for each in self.changes[:_MOST_NOTED]:
+            bounds = each.extra.get(BOUND, np.zeros(len(each.p_value)))
+            untested = [
+                self.data.ids[row] for row in np.flatnonzero(np.isnan(each.p_value)).tolist()
+            ]
+            if note := describe_gaps(each.name, bounds, untested, each.calls != 0):
+                notes.append(note)
         return notes
 
     @cached_property
