@@ -6,6 +6,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import steadynorm as sn
+from steadynorm.core.names import Words
 from steadynorm.evaluate.simulate import demo_study
 from steadynorm.methods import median, steady
 from tests.support.compared_studies import page_of, small_study
@@ -45,6 +46,18 @@ def test_a_safe_verdict_comes_with_the_runs_own_warnings():
     assert (f"disagree on {comparison.disputed} call" in page) == (comparison.disputed > 0)
     for text in ("the input was already normalized", "--exclude", "<dt>steady</dt><dd>Normalizes"):
         assert text in page
+
+
+def test_a_rough_anchor_is_among_the_caveats():
+    made = small_study(changed=0)
+    spread = np.random.default_rng(0).normal(0, 0.7, (len(made.values), 1))
+    values = made.values + spread * (np.array(made.groups) == "tumour")
+    options = {"groups": made.groups, "scale": "log2"}
+    comparison = sn.compare(values, methods="steady", **options)
+    (record,) = sn.normalize(values, **options).records
+    assert record.anchor == "rough"
+    assert list(comparison.caveats) == [f"{record.contrast}: {record.describe(Words())}"]
+    assert "The anchor is rough" in page_of(comparison)
 
 
 def test_the_verdict_measures_the_harm_that_quantile_really_does(lopsided):

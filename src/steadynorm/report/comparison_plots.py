@@ -16,10 +16,10 @@ from steadynorm.core.types import Floats
 from steadynorm.methods.registry import DEFAULT_METHOD, SECOND_OPINION
 from steadynorm.report import style
 from steadynorm.report.plots.common import (
+    MOST_SHIFTS,
     colours,
     contrast_panels,
     group_key,
-    most_affected,
     sample_names,
 )
 from steadynorm.report.sheet import Sheet
@@ -42,7 +42,7 @@ _SMALLEST_P = 1e-300
 @styled
 def quantile_shift(comparison: Comparison) -> Figure:
     """What the verdict rests on, for the contrasts that quantile normalization moves most."""
-    worst = most_affected(comparison.safety)
+    worst = sorted(comparison.safety, key=lambda safety: -np.nan_to_num(safety.shift))[:MOST_SHIFTS]
     names = [safety.contrast for safety in worst]
     figure, found = contrast_panels(comparison.unnormalized, names, alone=FULL, height=2.0)
     for axes, safety in zip(found, worst, strict=True):

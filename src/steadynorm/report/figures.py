@@ -107,8 +107,8 @@ def _evidence(result: Result) -> list[Entry]:
         (
             plots.difference_mixture,
             "Steady and changed genes",
-            "The grey histogram holds all genes, and the green part those that were taken as "
-            "steady. Normalization puts them at zero." + _some_contrasts(result),
+            "The grey histogram holds the genes that were fitted. The green part is those taken "
+            "as steady, which set the zero." + _some_contrasts(result),
         ),
         (
             plots.steady_share,
@@ -119,8 +119,13 @@ def _evidence(result: Result) -> list[Entry]:
         (
             plots.array_curves,
             "Each array's correction",
-            "A flat line is an array that only read higher or lower. A slope or a bend is a "
-            "distortion that no single factor could remove." + _some_arrays(result, MOST_CURVES),
+            (
+                "A flat line is an array that only read higher or lower. A slope or a bend is a "
+                "distortion that no single factor could remove."
+                if result.assay.bend
+                else "Each array gets one factor here, for all of its genes, so the lines are flat."
+            )
+            + _some_arrays(result, MOST_CURVES),
         ),
         (
             plots.predicted_quantiles,

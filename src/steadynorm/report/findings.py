@@ -107,20 +107,23 @@ def _anchor(result: Result, changes: Sequence[Changes]) -> Finding | None:
     record = next(record for record in result.records if record.contrast == lead)
     if not (sentence := record.describe(result.words)):
         return None
-    text = f"{lead}: {sentence}" if len(changes) > 1 else sentence
+    text = sentence
+    if len(changes) > 1:
+        text = f"In “{lead}”, {sentence[0].lower()}{sentence[1:]}"
     rough = [r.contrast for r in result.records if r.anchor == "rough" and r is not record]
     if rough:
-        also = "also " * (record.anchor == "rough")
-        text += f" It is {also}rough in {listed([f'“{name}”' for name in rough], 4)}."
-    meaning = result.words("The anchor is the set of genes whose change is taken as zero.")
-    error = f", good to ±{record.anchor_se:.2f} log2" if record.anchor_se >= 0.005 else ""
-    label = "are the anchor" if record.anchor == "controls" else "anchor"
+        every = len(rough) == len(changes) - 1 > 1
+        where = "every other contrast" if every else listed([f"“{name}”" for name in rough], 4)
+        text += f" The anchor is {'also ' * (record.anchor == 'rough')}rough in {where}."
+    meaning = result.words("Fold changes are measured from an anchor: genes taken as unchanged.")
+    error = f", with an error of ±{record.anchor_se:.2f} log2" if record.anchor_se >= 0.005 else ""
+    label = "are the anchor" if record.anchor == "controls" else "anchor for the fold changes"
     tile = Tile(
         str(record.anchor).capitalize(),
-        f"{label}{' in that contrast' * (len(changes) > 1)}{error}",
+        f"{label}{' there' * (len(changes) > 1)}{error}",
         attention=record.anchor == "rough",
     )
-    return Finding("How sure is the zero?", [f"{text} {meaning}"], tile)
+    return Finding("How sure is the zero?", [f"{meaning} {text}"], tile)
 
 
 def _with_usual(
@@ -136,13 +139,12 @@ def _with_usual(
             "“steadynorm compare” tests whether that is safe here."
         )
         return Finding(heading, [words(text)])
-    named = {pair[0].name: pair for pair in zip(changes, other.changes, strict=False)}
-    if not (worst := most_affected([each for each in other.safety if each.contrast in named], 1)):
+    if not (affected := most_affected(result, changes)):
         spread = float(np.nanmax(other.sample_shifts) - np.nanmin(other.sample_shifts))
         text = f"Differences between arrays would have moved by up to {spread:.2f} log2."
         return Finding(heading, [words(text)])
 
-    safety, (ours, theirs) = worst[0], named[worst[0].contrast]
+    ours, theirs, safety = affected[0]
     safe = safety.verdict == "safe"
     moved = words(_describe_shift(safety)) + _within(result, ours.name)
     calls = " " + _describe_calls(ours, theirs, words, safe) if ours.tested else ""
@@ -162,7 +164,7 @@ def _with_usual(
     elif not safe and safety.shift < LARGEST_SHIFT:
         why = ", which is enough to make false calls in so precise a study"
     elif safe and len(changes) > 1:
-        why = ", and by no more in any other contrast"
+        why = ", and little in any other contrast"
     paragraphs = [f"{answer}: it would have {moved}{why}.{calls}"]
     if safe and not blind and any(record.anchor == "rough" for record in result.records):
         paragraphs.append(

@@ -11,6 +11,8 @@ import scipy
 from steadynorm import __version__
 from steadynorm.core.design import Design
 from steadynorm.core.names import counted, listed
+from steadynorm.methods.steady.evidence import SteadyEvidence
+from steadynorm.report.sampling import find_evidence
 from steadynorm.result import Result
 from steadynorm.stats.rank_sets import USUAL_CORRELATION
 
@@ -101,6 +103,9 @@ def describe_methods(result: Result, *, tested: bool, enriched: bool, ranked: bo
             f"{cite(*result.method.citations)}{anchors}."
         )
     )
+    if find_evidence(result, SteadyEvidence):
+        shape = "a smooth curve over the genes' levels" if result.assay.bend else "one factor"
+        sentences.append(words(f"Each array's correction was {shape}."))
     if result.settings:
         given = [f"{name} = {value}" for name, value in result.settings.items()]
         sentences.append(f"The options given were {_all(given)}.")

@@ -10,8 +10,8 @@ METHOD = Method(
     place=place,
     from_version_1=from_version_1,
     description=(
-        "with steadynorm's steady method, which fits an intensity-dependent curve to each array "
-        "and anchors the curves on the genes that a mixture model finds unchanged"
+        "with steadynorm's steady method, which anchors each array's correction on the genes "
+        "that a mixture model finds unchanged"
     ),
     citations=(QIN, XUAN),
     level="both",

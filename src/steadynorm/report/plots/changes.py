@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from steadynorm.analysis.tests import Changes
 from steadynorm.report.plots.common import (
+    MOST_SHIFTS,
     contrast_panels,
     gene_labels,
     leading,
@@ -75,10 +76,9 @@ def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) 
 def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> Figure:
     """The fold changes of this result, and those that the usual method would have given."""
     usual = result.assay.usual_name
-    others, safeties = (result.usual.changes, result.usual.safety) if result.usual else ((), ())
-    both_ways = zip(changes_of(result, differential), others, strict=False)
-    named = {ours.name: (ours, theirs) for ours, theirs in both_ways}
-    pairs = [named[each.contrast] for each in most_affected(safeties) if each.contrast in named]
+    pairs = [each[:2] for each in most_affected(result, changes_of(result, differential))][
+        :MOST_SHIFTS
+    ]
     needed(pairs or None, f"groups, and a method other than {usual}", "Give group labels.")
     entries = [(f"{result.method_name} (this result)", STEADY), (f"{usual} normalization", ORANGE)]
     names = [ours.name for ours, _ in pairs]

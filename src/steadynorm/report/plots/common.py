@@ -80,9 +80,10 @@ def short_samples(result: Result, arrays: Ints, most: int = 18) -> list[str]:
 
 
 def gene_labels(result: Result, rows: Ints) -> list[str]:
-    """Each gene's symbol, or else its id."""
+    """Each gene's symbol, or else its id. Of several symbols, the first."""
     symbols = result.annotation.get("symbol")
-    return [(symbols and symbols[row]) or result.data.ids[row] for row in rows]
+    labels = ((symbols and symbols[row]) or result.data.ids[row] for row in rows)
+    return [re.sub(" /// .*", " …", label) for label in labels]
 
 
 def leading(changes: Sequence[Changes], most: int = MOST_PANELS) -> list[Changes]:
@@ -91,10 +92,22 @@ def leading(changes: Sequence[Changes], most: int = MOST_PANELS) -> list[Changes
     return [changes[at] for at in sorted(np.argsort(counts, kind="stable")[:most])]
 
 
-def most_affected(safeties: Sequence[Safety], most: int = MOST_SHIFTS) -> list[Safety]:
-    """The contrasts that the usual method harms most: by its verdict, then by its shift."""
-    rank, judged = get_args(Judgement).index, [s for s in safeties if np.isfinite(s.shift)]
-    return sorted(judged, key=lambda safety: (-rank(safety.verdict), -safety.shift))[:most]
+def most_affected(
+    result: Result, changes: Sequence[Changes]
+) -> list[tuple[Changes, Changes, Safety]]:
+    """Our tests, the usual method's and its safety: by worst verdict, then most calls at odds."""
+    if result.usual is None:
+        return []
+    named, rank = {contrast.name: contrast for contrast in changes}, get_args(Judgement).index
+    judged = [
+        (named[theirs.name], theirs, safety)
+        for theirs, safety in zip(result.usual.changes, result.usual.safety, strict=True)
+        if theirs.name in named and np.isfinite(safety.shift)
+    ]
+    return sorted(
+        judged,
+        key=lambda c: (-rank(c[2].verdict), -(c[0].calls != c[1].calls).sum(), -c[2].shift),
+    )
 
 
 def contrast_labels(result: Result, names: Sequence[str], most: int) -> list[str]:
