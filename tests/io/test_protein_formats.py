@@ -124,7 +124,7 @@ def test_runs_of_one_name_keep_their_folders(tmp_path):
     ("tool", "pattern"),
     [
         ("MaxQuant", "Intensity *"),
-        ("FragPipe", "*[0-9] Intensity"),
+        ("FragPipe", "* Intensity"),
         ("Spectronaut", "*.PG.MS1Quantity"),
     ],
 )

@@ -73,7 +73,8 @@ def choose_quantity(grid: Grid, offered: Sequence[Quantity], hints: Hints) -> Qu
     offered = [each for each in offered if each.runs]
     if hints.columns:
         chosen = hints.columns.choose(grid.names, numeric_columns(grid), grid.file)
-        for each in offered:  # a pattern for one quantity also catches its totals and variants
+        # `* Intensity` also catches totals, and longer names such as `MaxLFQ Intensity`.
+        for each in sorted(offered, key=lambda each: len(each.name)):
             inside = {at: each.runs[at] for at in chosen if at in each.runs}
             if len(inside) in (len(chosen), len(each.runs)):
                 return Quantity(each.name, inside)
