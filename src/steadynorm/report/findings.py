@@ -170,12 +170,17 @@ def _with_usual(
         paragraphs.append(
             "Where the anchor is rough, both could share a shift; --controls would show it."
         )
-    figure = {"safe": "Little shift", "undecided": "Undecided", "not safe": "Misleading"}
-    way = lean(safety.shifts)
+    name, way = usual[0].upper() + result.assay.usual_name[1:], lean(safety.shifts)
+    figure = {
+        "safe": f"{name} agrees",
+        "undecided": f"{name} differs",
+        "not safe": f"{name} misleads",
+    }
     size = signed(way * safety.shift) if way else f"{safety.shift:.2f}"
-    label = f"{usual} would move fold changes by {size} log2"
+    label = f"the usual method would move fold changes by {size} log2"
     label += ", but the input was already normalized" * bool(blind)
-    tile = Tile(figure[safety.verdict], label, attention=not safe or bool(blind))
+    doubtful = safety.verdict == "undecided" or bool(blind)
+    tile = Tile(figure[safety.verdict], label, attention=doubtful)
     return Finding(f"Would {usual} have misled?", [*paragraphs, *filter(None, [blind])], tile)
 
 
