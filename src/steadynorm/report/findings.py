@@ -172,7 +172,7 @@ def _with_usual(
         )
     name, way = usual[0].upper() + result.assay.usual_name[1:], lean(safety.shifts)
     figure = {
-        "safe": f"{name} agrees",
+        "safe": f"{name} is close",
         "undecided": f"{name} differs",
         "not safe": f"{name} misleads",
     }
