@@ -50,6 +50,14 @@ def process(prelude, *arguments):
     return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
 
 
+def test_one_changed_gene_is_counted_in_the_singular():
+    values = noise(800, 8)
+    values[0, :4] += 8
+    ids = pl.Series("probe", [f"g{n}" for n in range(800)])
+    pl.DataFrame(values, SAMPLES).insert_column(0, ids).write_csv("table.tsv", separator="\t")
+    assert ": 1 gene beyond" in invoke(*GROUPED, "--method", "none", "--min-fold", "4")
+
+
 def test_the_files_hold_what_the_library_gives(study):
     said = invoke(*GROUPED, "--pair", "patient")
     result = sn.normalize(

@@ -9,6 +9,7 @@ import pytest
 import steadynorm as sn
 from steadynorm.report.quality import check_quality
 from steadynorm.stats.descriptive import quantiles
+from tests.support import read_counts
 from tests.support.report_studies import chip_study, table_study
 
 
@@ -159,6 +160,12 @@ def test_quantile_normalized_input_is_recognised_and_floored_input_is_not():
     assert "already_normalized" in alarms(replace(study, values=normalized))
     floored = np.maximum(study.values, np.quantile(study.values, 0.6))
     assert "already_normalized" not in alarms(replace(study, values=floored), method="median")
+
+
+def test_raw_counts_of_even_libraries_are_not_taken_as_normalized():
+    counts, groups = read_counts.simulate([1] * 6, genes=20000)
+    found = verdicts(counts, groups=groups, method="tmm")
+    assert found["already_normalized"].status == "pass"
 
 
 def test_a_truly_shifted_group_is_off_centre_on_all_genes_but_not_on_steady_ones():

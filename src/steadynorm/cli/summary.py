@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from steadynorm.comparison.outcomes import Comparison
-from steadynorm.core.names import listing
+from steadynorm.core.names import counted, listing
 from steadynorm.methods.registry import DEFAULT_METHOD
 from steadynorm.pipeline.run import Run
 from steadynorm.result import Result
@@ -69,7 +69,7 @@ def _changes(result: Result) -> Iterator[str]:
         least = result.analysis.options.min_fold
         beyond = f" beyond {least:g}-fold" if least else ""
         yield (
-            f"{contrast.name}: {up + down:,} {result.words.gene}s{beyond} at 5% FDR, "
+            f"{contrast.name}: {counted(up + down, result.words.gene)}{beyond} at 5% FDR, "
             f"{up:,} higher and {down:,} lower{where}"
         )
     if (more := len(design.contrasts) - _MOST_CONTRASTS) > 0:

@@ -46,7 +46,8 @@ def check_prior_normalization(result: Result) -> Verdict:
                 f"quantile-normalized. {advice}"
             ),
         )
-    if spread < _NEARLY_SAME:
+    # Counts per million are nearly alike in any even libraries, and that division was ours.
+    if spread < _NEARLY_SAME and result.scale != "counts":
         return verdict(
             "note",
             result.words(
