@@ -23,3 +23,33 @@ plugins:
             heading_level: 3
             separate_signature: true
             members_order: source
+nav:
+  - index.md
+  - Worked examples:
+      - examples/geo.md
+      - examples/cel.md
+      - examples/rnaseq.md
+      - examples/proteomics.md
+  - Judging a result:
+      - anchor.md
+      - quality.md
+      - report.md
+      - compare.md
+  - Your study:
+      - inputs.md
+      - designs.md
+      - affymetrix.md
+      - counts.md
+      - proteins.md
+      - new-arrays.md
+      - scale.md
+      - library.md
+  - Reference:
+      - running.md
+      - api.md
+      - methods.md
+      - steady.md
+      - mixture.md
+      - reproduction.md
+      - speed.md
+      - developing.md

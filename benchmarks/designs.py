@@ -34,7 +34,7 @@ def unnormalized(values, groups, **options):
 
 
 def races():
-    """The work, its size, the peer, the target; then our call, its values and groups, and R's."""
+    """The work, its size and our call; then the values, groups, sets and call for R."""
     rng = np.random.default_rng(0)
     level, spread = rng.uniform(5, 12, (GENES, 1)), np.sqrt(0.4 / rng.chisquare(4, (GENES, 1)))
     noise = rng.normal(size=(GENES, SAMPLES)) + rng.normal(size=(GENES, SAMPLES))[:, SUBJECTS]
@@ -58,19 +58,13 @@ def races():
         return unnormalized(wide, many).analysis.changes
 
     blocks = "duplicateCorrelation(x, design, block = subjects)"
-    yield "Shared correlation", size, 20, correlation, (values, cells, {}, blocks)
+    yield "Shared correlation", size, correlation, (values, cells, {}, blocks)
     for ranks in ("TRUE", "FALSE"):
         camera = f"camera(x, sets, design, c(-1, 1, 0, 0), use.ranks = {ranks})"
-        yield (
-            f"{SETS:,} gene sets",
-            size,
-            5 if ranks == "TRUE" else None,
-            ranked,
-            (values, cells, sets, camera),
-        )
-    yield "Sample weights", size, None, weights, (values, cells, {}, "arrayWeights(x, design)")
+        yield f"{SETS:,} gene sets", size, ranked, (values, cells, sets, camera)
+    yield "Sample weights", size, weights, (values, cells, {}, "arrayWeights(x, design)")
     fit = "eBayes(contrasts.fit(lmFit(x, design), from_first))"
-    yield "40 groups, 30% gaps", f"{GENES:,} x 200", 2, gaps, (wide, many, {}, fit)
+    yield "40 groups, 30% missing", f"{GENES:,} x 200", gaps, (wide, many, {}, fit)
 
 
 def seconds(work):
@@ -92,10 +86,10 @@ def seconds_in_r(values, groups, sets, code):
 
 
 def speed():
-    for work, size, target, ours, theirs in races():
+    for work, size, ours, theirs in races():
         mine, other = min(seconds(ours) for _ in range(3)), seconds_in_r(*theirs)
         times = [f"{mine:.2f} s", f"`{theirs[-1]}`", f"{other:.2f} s", f"{other / mine:.1f}x"]
-        yield [work, size, *times, f"{target}x" if target else ""]
+        yield [work, size, *times]
 
 
 def calls(values, groups, pairs=None, **tests):
@@ -156,7 +150,7 @@ def main():
         ]
         rewrite_table("designs.md", "noisy", header, noisy_sample(options.data, rng))
     if options.only != "errors":
-        header = ["Work", "Genes x samples", "steadynorm", "limma", "Its time", "Ratio", "Target"]
+        header = ["Work", "Genes x samples", "steadynorm", "limma", "Its time", "Ratio"]
         rewrite_table("designs.md", "speed", header, speed())
 
 

@@ -2,7 +2,7 @@
 
     python -m benchmarks.false_alarms [--data FOLDER]
 
-Rewrites the tables in docs/report.md.
+Rewrites the tables in docs/quality.md.
 """
 
 import argparse
@@ -117,9 +117,9 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     data = parser.parse_args().data
     header = ["Study", "Arrays", "Arrays named", "Other alarms", "Outlier", "Duplicate", "Swap"]
-    rewrite_table("report.md", "studies", header, count_on_studies(data))
+    rewrite_table("quality.md", "studies", header, count_on_studies(data))
     header = ["Patients", "Alarms, B against B", "Alarms, B against T", "Swaps of B and T found"]
-    rewrite_table("report.md", "small studies", header, count_on_small_studies(data))
+    rewrite_table("quality.md", "small studies", header, count_on_small_studies(data))
 
 
 if __name__ == "__main__":

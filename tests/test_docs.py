@@ -1,4 +1,4 @@
-"""The docs' Python examples run as they stand. Those of one page share their variables."""
+"""The manual's examples run as they stand. The Python of one page shares its variables."""
 
 import re
 from pathlib import Path
@@ -6,22 +6,29 @@ from pathlib import Path
 import pytest
 
 import steadynorm as sn
+from tests.support import manual
+from tests.support.command import invoke
 
-ROOT = Path(__file__).parents[1]
 NAMES_A_FILE = re.compile(r"""sn\.(read|inspect|run)\(\s*\[?["']""")
 
 
 def examples(page):
     """Up to the first that needs a file of the reader's own."""
-    for example in re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.S | re.M):
+    for example in (text for language, text, _ in manual.blocks(page) if language == "python"):
         if NAMES_A_FILE.search(example):
             return
         yield example
 
 
-PAGES = [
-    page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if any(examples(page))
-]
+EVERY_PAGE = [manual.ROOT / "README.md", *manual.PAGES]
+PAGES = [page for page in EVERY_PAGE if any(examples(page))]
+
+
+def commands(pages):
+    for page in pages:
+        for language, text, _ in manual.blocks(page):
+            if language == "sh":
+                yield from manual.commands(text)
 
 
 def test_the_examples_are_found():
@@ -35,3 +42,15 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     variables = {"matrix": made.values, "labels": made.groups}  # what a reader is taken to have
     for example in examples(page):
         exec(compile(example, page.name, "exec"), variables)
+
+
+def test_the_commands_run_in_the_order_given(tmp_path, monkeypatch):
+    """Those on the demo or a simulation; the others need files of the reader's own."""
+    monkeypatch.chdir(tmp_path)
+    ran = set()
+    for (command, *arguments), status in commands(manual.PAGES):
+        if command in ("demo", "simulate") or Path(arguments[0].split("/")[0]) in Path().iterdir():
+            quick = ["--no-report"] * (command in ("run", "compare"))
+            invoke(command, *arguments, *quick, status=status)
+            ran.add(command)
+    assert ran == {"demo", "simulate", "inspect", "run", "compare", "apply"}

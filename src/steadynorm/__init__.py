@@ -1,6 +1,6 @@
 """Normalize expression data on the genes that did not change.
 
-Matrices are genes x arrays, and normalized values are log2.
+Matrices are genes x samples, and normalized values are log2.
 """
 
 from importlib import import_module

@@ -52,30 +52,41 @@ def normalize(
     scheduler: str | None = None,
     **options: Any,
 ) -> Result:
-    """Put the arrays of a study on one log2 scale.
+    """Put the samples of a study on one log2 scale.
 
-    matrix: genes x arrays, as a numpy array or a pandas or polars frame; or a study from `read`.
-    groups, pairs, batches: one label per array, or the name of a column of the study's sheet.
-        A pandas Series or a mapping is matched to the arrays by name. Several columns of groups
-        are crossed, and several of batches are all adjusted for. Pairs may be subjects within
-        groups; False says that the arrays are independent, whatever the sheet suggests.
-    covariates: names of the sheet's columns, or a mapping or frame of values.
-    reference: the group that the others are compared with, or a level of each column of groups.
-        It never changes a normalized value.
-    contrasts: a sum of groups such as "b - a" or "(d - c) - (b - a)", "A:B" for A minus B, or a
-        numeric covariate's name; or a list of those.
-    scale: "auto", "log2", "log10", "ln", "linear" or "counts".
-    zeros: "auto", "gaps" (not detected) or "values" (measured).
-    assay: what the table holds, such as "proteins" or "intensities". By default it is recognised.
-    columns: a shell pattern, or several, for those of a frame's columns that are samples.
-    controls: ids of rows known not to change, a boolean mask, or "flagged".
-    genes: each row's gene, where the rows are probes; `summary` says how they are combined.
-    by_gene: keep one row for each gene symbol, the brightest.
-    expect: "up" or "down": which way most changes go in the first contrast, where the data cannot
-        say; or "balanced", to anchor on the bulk of the genes.
-    options: the method's own.
+    Args:
+        matrix: Genes x samples, as a numpy array or a pandas or polars frame; an AnnData; or a
+            study from `read`.
+        groups: One label per sample, or the name of a column of the study's sheet. A mapping or
+            a pandas Series is matched by name. Several columns, in a list, a mapping or a frame,
+            are crossed.
+        pairs: Pairs, or subjects within groups, given as `groups` is. False says that the samples
+            are independent, whatever the sheet suggests.
+        batches: Given as `groups` is. Several columns are all adjusted for.
+        covariates: Names of the sheet's columns, or a mapping or frame of values.
+        reference: The group that the others are compared with, or a level of each column of
+            groups. It never changes a normalized value.
+        contrasts: A sum of groups such as `"B - A"`; `"B:A"` or `("B", "A")` for the same; a
+            numeric covariate's name; or a list of those.
+        method: The normalization's name.
+        scale: "auto", "log2", "log10", "ln", "linear", "counts" or "ct".
+        zeros: "auto", "gaps" (a zero is a missing value) or "values" (it was measured).
+        assay: What the table holds, such as "proteins" or "intensities". By default it is
+            recognised.
+        columns: A shell pattern, or several, for those of a frame's columns that are samples.
+        controls: Rows known not to change: their ids, a mask (booleans, or 0 and 1), or "flagged".
+        genes: Each row's gene, where the rows are probes.
+        expect: Which way most changes go in the first contrast, "up" or "down", where the data
+            cannot say; or "balanced", to anchor on the bulk of the genes.
+        summary: How probes are combined: "rma", "mas5" or "mbei".
+        by_gene: Keep one row for each gene symbol, the brightest.
+        threads: The default is all cores.
+        memory: A limit, such as "2GB". Beyond it, samples stream from disk.
+        scheduler: A Dask scheduler's address, or "local" to start one.
+        **options: The method's own, such as `span=0.5`.
 
-    Raises InputError, with the cause and the remedy, where the input cannot be normalized.
+    Raises:
+        InputError: The input cannot be normalized. It gives the cause and the remedy.
     """
     study, restore = as_study(matrix, columns, scale)
     study, chosen = with_genes(on_one_scale(study, scale), genes), find_method(method)

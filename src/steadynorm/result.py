@@ -41,7 +41,11 @@ _CONTRAST_COLUMNS: Mapping[str, type | None] = {
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Result:
-    """The answer of `normalize`. Its values, tests, tables and model are made when asked for."""
+    """The answer of `normalize`. Its values, tests, tables and model are made when asked for.
+
+    Attributes:
+        notes: Every guess made, and anything odd, as sentences. The library prints nothing.
+    """
 
     study: Study  # a bare matrix is wrapped in one
     design: Design
@@ -83,7 +87,10 @@ class Result:
 
     @cached_property
     def values(self) -> Any:
-        """The normalized log2 matrix, of the input's kind; an ndarray for a study."""
+        """The normalized log2 matrix, of the input's kind; an ndarray for a study.
+
+        It shares memory with the result: copy it before you change it.
+        """
         values = self.data.matrix.to_numpy()
         # Copied only where it is the caller's own matrix, as it is without normalization.
         if np.may_share_memory(values, getattr(self.study, "values", ())):
@@ -175,7 +182,7 @@ class Result:
 
     @cached_property
     def arrays(self) -> "pl.DataFrame":
-        """One row per array: sample, offset, offset_se, ..."""
+        """One row per sample, as in arrays.tsv: sample, offset, offset_se, ..."""
         data, design, offsets = self.data, self.design, _offsets(self.data)
         groups = next((term.labels for term in design.terms if term.role == "group"), None)
         further: dict[str, Any] = {"group": groups, "pair": design.pairs, "batch": design.batches}
@@ -197,7 +204,7 @@ class Result:
 
     @cached_property
     def model(self) -> "Model":
-        """The frozen model, which puts new arrays on this study's scale."""
+        """The frozen model, which puts new samples on this study's scale."""
         from steadynorm.model.frozen import Model, describe_study
 
         if not self.can_freeze:
@@ -230,16 +237,20 @@ def differential(
 ) -> "pl.DataFrame":
     """Test each contrast of the result's design. Within a contrast, genes keep their order.
 
-    test: "moderated" (Smyth 2004), "student" or "welch". The default is the moderated test, or
-        the one that `run` was given.
-    trend: whether the moderated test's prior variance follows the genes' level. By default it
-        does for raw chips, for qPCR, and for linear values that reach zero.
-    min_fold: test for a change of more than this factor, such as 1.5 (McCarthy and Smyth 2009).
-    sample_weights: whether noisy samples count for less (Ritchie et al. 2006). By default they do
-        in the moderated test, where the checks find an outlier.
+    Args:
+        result: From `normalize`, with groups or a contrast.
+        test: "moderated" (Smyth 2004), "student" or "welch". The default is the moderated test,
+            or the one that `run` was given.
+        trend: Whether the moderated test's prior variance follows the genes' level. By default it
+            does for raw chips, for qPCR, and for linear values that reach zero.
+        min_fold: Test for a change of more than this factor, such as 1.5.
+        sample_weights: Whether noisy samples count for less. By default they do where the checks
+            find an outlier, except in counts and proteins.
 
-    The columns are id, contrast, log2_fold_change, t, p_value, fdr (within the contrast),
-    standard_error and df, then any annotation. What cannot be estimated is null.
+    Returns:
+        The columns of differential.tsv: id, contrast, log2_fold_change, t, p_value, fdr (within
+            the contrast), standard_error and df, then any annotation. What cannot be estimated
+            is null.
     """
     import polars as pl
 

@@ -52,12 +52,17 @@ def compare(
 ) -> Comparison:
     """Put methods side by side on one study, and say whether its usual method is safe for it.
 
-    methods: their names. The default is every quick method that applies. The verdict needs
-        the default method and the usual one, so those always run, beside no normalization.
-    seed: picks the arrays and genes of the injection experiments. The verdict does not use it.
+    A method that fails is listed in the answer's `problems`, and the others go on.
 
-    The other arguments are those of `normalize` and `differential`. Input that no method could
-    take raises InputError; a method that fails is listed in `problems`, and the others go on.
+    Args:
+        matrix: As for `normalize`.
+        methods: Their names. The default is every quick method that applies. The verdict needs
+            the default method and the usual one, so those always run, beside no normalization.
+        seed: Picks the samples and genes that get injected changes. The verdict does not use it.
+        **choices: The keywords of `normalize` and `differential`.
+
+    Raises:
+        InputError: No method could take the input.
     """
     asked = named_methods(methods)
     tests = split_off_tests(choices)

@@ -121,6 +121,7 @@ class Comparison:
 
     @cached_property
     def verdicts(self) -> pl.DataFrame:
+        """One row per contrast, as in verdict.tsv."""
         texts, numbers = ("contrast", "verdict"), ("shift", "shift_se", "false_share")
         rows = [
             [*(getattr(each, name) for name in texts + numbers), each.reason]
@@ -147,6 +148,7 @@ class Comparison:
 
     @cached_property
     def pairwise(self) -> pl.DataFrame:
+        """For each criterion and pair of methods, the share of genes that score worse."""
         rows = [
             (criterion, first, second, share)
             for criterion in CRITERIA
@@ -161,6 +163,7 @@ class Comparison:
 
     @cached_property
     def overlap(self) -> pl.DataFrame:
+        """For each contrast and pair of methods, the calls that they share."""
         rows = []
         for contrast in self.contrasts:
             both = self.shared_calls(contrast)

@@ -37,7 +37,12 @@ class UnlikeWarning(UserWarning):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Placed:
-    """New arrays on a study's scale. The rows are the study's genes, in its order."""
+    """New samples on a study's scale. The rows are the study's genes, in its order.
+
+    Attributes:
+        arrays: The verdict on each sample: unlike, distance, distance_limit and present.
+        notes: What happened to rows that did not match, and anything else odd.
+    """
 
     ids: Sequence[str]
     matrix: Matrix
@@ -54,7 +59,7 @@ class Placed:
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Model:
-    """Puts new arrays on a study's scale, one at a time and without their labels."""
+    """Puts new samples on a study's scale, one at a time and without their labels."""
 
     method_name: str
     assay_name: str
@@ -79,9 +84,9 @@ class Model:
             )
 
     def apply(self, matrix: Any, **options: Any) -> Any:
-        """The log2 values of new arrays, of the same kind as `matrix`; see `place`.
+        """The log2 values of new samples, of the same kind as `matrix`; see `place`.
 
-        One array may be a vector. Arrays unlike the study's are named in an `UnlikeWarning`.
+        One sample may be a vector. Samples unlike the study's are named in an `UnlikeWarning`.
         """
         if is_a(matrix, "pandas", "Series"):
             return self.apply(matrix.to_frame(), **options).iloc[:, 0].rename(matrix.name)
@@ -101,10 +106,11 @@ class Model:
         memory: int | str | None = None,
         scheduler: str | None = None,
     ) -> Placed:
-        """New arrays on the study's scale, with a verdict on each.
+        """New samples on the study's scale, with a verdict on each.
 
-        matrix: genes x arrays, as for `normalize`. Rows are matched by id where both have ids.
-        scale: "auto" for the study's own scale; "log2" or "linear" where it is the other one.
+        Args:
+            matrix: Genes x samples, as for `normalize`. Rows are matched by id where both have ids.
+            scale: "auto" for the study's own scale; else the scale of the new values.
         """
         study, restore = as_study(matrix, scale=scale)
         engine = Engine(threads=threads, memory=memory, scheduler=scheduler)

@@ -31,6 +31,16 @@ from steadynorm.result import Result, differential
 
 @dataclass(frozen=True, repr=False)
 class Run:
+    """The answer of `run`.
+
+    Attributes:
+        result: As from `normalize`. It remembers the options of the tests.
+        differential: As from `differential`; None without groups.
+        verdicts: One from each quality check.
+        folder: Where the results are.
+        files: Their names.
+    """
+
     result: Result
     differential: pl.DataFrame | None  # None without groups
     verdicts: Sequence[Verdict]
@@ -55,8 +65,19 @@ def run(
 ) -> Run:
     """Read, normalize, test and write, as `steadynorm run` does.
 
-    `choices` are the keywords of `read`, `normalize` and `differential`, such as samples, groups
-    and test. `controls` may also be a file of ids. `command` is the command line, for the record.
+    Args:
+        inputs: Files, folders or archives, as for `read`.
+        output: The folder for the results.
+        controls: As for `normalize`, or a file of ids.
+        gene_sets: GMT files.
+        formats: Further formats of the matrix: "parquet", "gct" or "h5ad".
+        report: Whether to write report.html.
+        report_values: Whether that page holds every gene's value in every sample.
+        force: Replace an earlier result in `output`.
+        command: The command line, for the record.
+        method_options: The method's own options, by name.
+        **choices: The keywords of `read`, `normalize` and `differential`, such as samples,
+            groups and test.
     """
     formats, own = [formats] if isinstance(formats, str) else formats, method_options or {}
     asked = {**choices, **own, "controls": controls, "gene_sets": gene_sets, "formats": formats}
