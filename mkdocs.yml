@@ -2,6 +2,8 @@ site_name: steadynorm
 site_description: Normalize expression data on the genes that did not change
 theme:
   name: readthedocs
+  highlightjs: false
+extra_css: [tables.css]
 exclude_docs: "*.py"
 validation:
   omitted_files: warn
@@ -23,6 +25,7 @@ plugins:
             heading_level: 3
             separate_signature: true
             members_order: source
+            docstring_section_style: list
 nav:
   - index.md
   - Worked examples:
