@@ -56,7 +56,7 @@ def test_a_table_is_placed_and_an_unlike_array_named(finished, new, tmp_path):
 
 def test_the_studys_folder_names_its_model_and_is_never_replaced(finished, new, tmp_path):
     printed = invoke("apply", finished, new, "-o", tmp_path / "out", "--exclude", "odd")
-    assert "600 genes x 4 arrays" in printed
+    assert "600 rows x 4 samples" in printed
     assert "Attention" not in printed
     assert "own study" in invoke("apply", finished, new, "-o", finished, "--force", status=2)
 

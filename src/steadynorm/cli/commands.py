@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import steadynorm
 from steadynorm.cli import options as o
 from steadynorm.cli.terminal import command_line, say, say_facts
-from steadynorm.core.names import listing
+from steadynorm.core.names import counted, listing
 
 _MOST_LEVELS = 8
 
@@ -96,15 +96,15 @@ def apply(
     scheduler: o.Scheduler = None,
     force: o.Force = False,
 ) -> None:
-    """Put new arrays on a finished study's scale."""
+    """Put new samples on a finished study's scale."""
     given = dict(locals())
     from steadynorm.pipeline.apply import apply_model
 
     placed = apply_model(**given, command=command_line())
-    genes, arrays = placed.matrix.shape
+    genes, samples = placed.matrix.shape
     say_facts(
         [
-            ("Placed", f"{genes:,} genes x {arrays:,} arrays, on the scale of {model}"),
+            ("Placed", f"{genes:,} rows x {counted(samples, 'sample')}, on the scale of {model}"),
             *(("Note", note) for note in placed.notes),
             *([("Attention", placed.warning)] if placed.warning else []),
             ("Written", f"{output}: arrays.tsv, normalized.tsv, run.json"),
@@ -142,7 +142,7 @@ def compare(
     memory: o.Memory = None,
     force: o.Force = False,
 ) -> None:
-    """Put several methods side by side on a study, and say whether quantile is safe for it."""
+    """Put methods side by side on a study, and say whether the usual one is safe for it."""
     given = dict(locals())
     from steadynorm.cli.summary import comparison_facts
     from steadynorm.comparison.output import compare_files
@@ -203,7 +203,7 @@ def _table_lines(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     if facts["controls"]:
         yield "Rows", f"{facts['controls']:,} are flagged as controls"
     if facts["gaps"]:
-        yield "Gaps", f"{facts['gaps']:,} values"
+        yield "Missing", f"{facts['gaps']:,} values"
     if facts["annotation"]:
         yield "Annotation", listing(facts["annotation"], most=12)
 

@@ -114,7 +114,7 @@ ReportValues = Annotated[
 
 Threads = Annotated[int | None, option("--threads", "N", "Default: all cores.")]
 Memory = Annotated[
-    str | None, option("--memory", "SIZE", "Such as 2GB. Beyond it, arrays stream from disk.")
+    str | None, option("--memory", "SIZE", "Such as 2GB. Beyond it, samples stream from disk.")
 ]
 Scheduler = Annotated[
     str | None, option("--scheduler", "ADDRESS", "A Dask scheduler, or 'local' to start one.")
@@ -130,7 +130,7 @@ Method = Annotated[
     ),
 ]
 Baseline = Annotated[
-    str | None, option("--baseline", "SAMPLE", "The array that lr, loess, ir, inr or svr match.")
+    str | None, option("--baseline", "SAMPLE", "The sample that lr, loess, ir, inr or svr match.")
 ]
 Settings = Annotated[
     list[str] | None, option("--option", "NAME=VALUE", "One of the method's own. Repeatable.")
@@ -154,17 +154,17 @@ GeneSets = Annotated[
 ModelFile = Annotated[Path, argument("MODEL", "The model.npz of a finished run, or its folder.")]
 NewScale = Annotated[
     Literal["auto", "log2", "log10", "ln", "linear", "counts", "ct"],
-    option("--scale", None, "The new arrays' scale. Default: that of the study's input."),
+    option("--scale", None, "The new samples' scale. Default: that of the study's input."),
 ]
 Methods = Annotated[
     list[str] | None,
     option(
         "--methods",
         "A,B",
-        "Default: all that apply and are quick. steady, quantile and none always run.",
+        "Default: all that apply and are quick. steady, the usual one and none always run.",
     ),
 ]
-Seed = Annotated[int, option("--seed", "N", "Picks the arrays and genes that get known changes.")]
+Seed = Annotated[int, option("--seed", "N", "Picks the samples and genes that get known changes.")]
 
 
 def named_values(settings: Sequence[str] | None) -> dict[str, str]:

@@ -225,8 +225,8 @@ def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Ent
         partial(plots.heatmap, differential=differential),
         "The top genes, array by array",
         "The most significant rises and falls. Colour is a value less its gene's mean, and grey "
-        "is a gap. These genes were picked because they differ, so the pattern is no new evidence."
-        + _some_arrays(result, MOST_COLUMNS),
+        "is missing. These genes were picked because they differ, so the pattern is no new "
+        "evidence." + _some_arrays(result, MOST_COLUMNS),
     )
     return [
         (

@@ -28,7 +28,7 @@ def check_missing(result: Result) -> Verdict:
     if not shares.any():
         return verdict(
             "pass",
-            "No value is missing. If the gaps were filled in, give the table from before that: "
+            "No value is missing. If some were filled in, give the table from before that: "
             "filled-in values pass for measurements.",
         )
     # A control pull-down rightly finds less than its bait, so a run is judged within its group.
