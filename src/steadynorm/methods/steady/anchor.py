@@ -8,7 +8,7 @@ from scipy.special import expit
 from steadynorm.core.types import Expectation, Floats
 from steadynorm.methods.steady import constants as c
 from steadynorm.methods.steady.basis import CurveBasis
-from steadynorm.methods.steady.candidates import Rival, search
+from steadynorm.methods.steady.candidates import SIGNS, Rival, search
 from steadynorm.methods.steady.direction import Direction, stiff_precision, traits_of
 from steadynorm.methods.steady.effects import Estimate, Ladder, Posterior
 
@@ -42,35 +42,39 @@ def find_anchor(
     residuals = placed.residuals(basis, placed.least_squares(basis, variance))
     start = placed.first_ladder(basis, residuals)
     candidates = search(placed, basis, start, expect)
-    best = candidates.found[candidates.best]
+    best, genes = candidates.found[candidates.best], placed.genes(basis, start)
+    expected = 0 if candidates.unexpected else SIGNS[expect]
+    precision = placed.precision(stiff_precision(basis, len(residuals)))
+    stiff = Posterior(genes, precision, start, expected=expected)
+    best = stiff.maximize(best.coefficients, best.ladder)
 
     # A gene's change is known only against the anchor, and so is its level before that change.
-    residuals, noise = placed.residuals(basis, best.coefficients), placed.genes(basis, start).noise
-    clear = (residuals**2 / (noise + np.median(noise)) / c.CLEAR_CHANGE**2) ** 2
+    residuals = genes.residuals(best.coefficients)
+    clear = (residuals**2 / (genes.noise + np.median(genes.noise)) / c.CLEAR_CHANGE**2) ** 2
     placed = direction.before_change(residuals * clear / (1 + clear))
     genes = placed.genes(basis, start)
-    stiff = Posterior(genes, placed.precision(stiff_precision(basis, len(noise))), start)
-    best = stiff.maximize(best.coefficients, best.ladder, roughly=True)
 
     # Now the curve may bend as far as the evidence goes.
     information = best.information[:size, :size]
     scores = best.scores[:size] + information @ best.coefficients[:size]
     precision = placed.precision(basis.learn_precision(information, scores[:, None]))
-    posterior = Posterior(genes, precision, start)
+    posterior = Posterior(genes, precision, start, expected=expected)
     if candidates.distinct.any():  # another peak, which would pull the curve to lie on a rung
         posterior = replace(posterior, reach_sd=c.REACH_SD)
     final = posterior.maximize(best.coefficients, best.ladder)
 
-    curve, slopes = np.split(final.coefficients + candidates.lean, [size])
-    if expect is None or candidates.unexpected:
-        bulk, log_odds = _against_bulk(placed, basis, start, final)
-        curve = bulk + expit(log_odds) * (curve - bulk)
+    curve, slopes = np.split(final.coefficients, [size])
+    moved, doubt = np.zeros(size), _roughness(placed, basis, final.ladder, genes.noise)
+    if not expected:
+        bulk, log_odds = _against_bulk(placed, basis, posterior, final)
+        moved = expit(-log_odds) * (bulk - curve)
+        doubt += expit(log_odds) * expit(-log_odds) * basis.on_grid(bulk - curve) ** 2
     return Anchor(
-        curve=curve,
+        curve=curve + moved,
         slopes=slopes,
         ladder=final.ladder,
         sampling=basis.variance(final.covariance[:size, :size]),
-        roughness=_roughness(placed, basis, final.ladder, genes.noise) + candidates.variance(basis),
+        roughness=doubt + candidates.variance(basis, moved),
         converged=final.converged,
         rival=candidates.rival,
         unexpected=candidates.unexpected,
@@ -82,48 +86,42 @@ def anchor_at(direction: Direction, basis: CurveBasis, curve: Floats) -> Anchor:
     splines = basis(direction.level)
     residuals = direction.difference - curve @ splines
     start = direction.first_ladder(basis, residuals)
-    pinned = _pinned(direction, basis, start, curve)
+    genes = replace(
+        direction.genes(basis, start), difference=residuals, regressors=direction.loadings
+    )
+    pinned = Posterior(genes, direction.precision(np.zeros(0)), start)
     found = pinned.climb(np.zeros(len(direction.loadings)), roughly=False)
     return Anchor(
         curve=curve,
         slopes=found.coefficients,
         ladder=found.ladder,
         sampling=basis.variance(np.linalg.pinv(splines @ splines.T) * residuals.var()),
-        roughness=_roughness(direction, basis, found.ladder, pinned.genes.noise),
+        roughness=_roughness(direction, basis, found.ladder, genes.noise),
         converged=found.converged,
     )
 
 
-def _pinned(direction: Direction, basis: CurveBasis, start: Ladder, curve: Floats) -> Posterior:
-    genes = direction.genes(basis, start)
-    about = genes.difference - curve @ genes.regressors[: basis.size]
-    genes = replace(genes, difference=about, regressors=direction.loadings)
-    return Posterior(genes, direction.precision(np.zeros(0)), start)
-
-
 def _against_bulk(
-    direction: Direction, basis: CurveBasis, start: Ladder, anchored: Estimate
+    direction: Direction, basis: CurveBasis, posterior: Posterior, anchored: Estimate
 ) -> tuple[Floats, float]:
-    """The curve of all genes, and the log odds that the anchored one is the better.
+    """The curve if changes are balanced, and the log odds that the anchored one is the better.
 
-    Where changes are balanced, that curve is right, and free of the chance line-ups that a
-    search for peaks finds.
+    Where they are, that curve is free of the chance line-ups that a search for peaks finds.
     """
-    slopes, count = anchored.coefficients[basis.size :], len(direction.level)
-    traits = traits_of(basis, direction.level, np.zeros(count))
-    units = anchored.ladder.scales(traits)[0]
-    # A few huge changes would drag the curve where genes are sparse.
-    sizes = direction.residuals(basis, anchored.coefficients) / units / c.LARGEST_SIZE
-    weights = direction.weights / units**2 / np.maximum(sizes**2, 1)
-    weights *= weights.sum() / (weights @ weights)
-    left = direction.difference - slopes @ direction.loadings
-    bulk = basis.smooth(basis(direction.level), left, weights)
-    other = _pinned(direction, basis, start, bulk).maximize(
-        slopes, replace(anchored.ladder.loosened(), reach=0), roughly=True
+    genes, size = posterior.genes, basis.size
+    units, count = posterior.start.scales(genes.traits)[0], len(genes.noise)
+    weighted = genes.regressors[:size] * genes.weights / (2 * units**2)
+    information, scores = weighted @ genes.regressors[:size].T, weighted @ genes.difference
+    precision = direction.precision(basis.learn_precision(information, scores[:, None]))
+    balanced = replace(posterior, precision=precision, one_sided=False).climb(
+        direction.least_squares(basis, 2 * units**2), roughly=False
     )
-    gain = max(anchored.log_likelihood - other.log_likelihood, 1e-9)
-    needed = c.GAIN_NEEDED[0] + c.GAIN_NEEDED[1] * count
-    return bulk, float(c.GAIN_STEEPNESS * np.log(gain / needed))
+    bulk = balanced.coefficients[:size]
+    apart = np.mean((anchored.coefficients[:size] - bulk) @ genes.regressors[:size] / units)
+    gain = max(anchored.log_likelihood - balanced.log_likelihood, 1e-9)
+    needed = c.GAIN_NEEDED[0] + count * (c.GAIN_NEEDED[1] + c.DEPARTURE_COST * min(apart**2, 1))
+    evidence = (gain - needed) / (1 + count / c.INDEPENDENT_GENES)
+    return bulk, float(evidence + c.GAIN_STEEPNESS * np.log(gain / needed))
 
 
 def _roughness(direction: Direction, basis: CurveBasis, ladder: Ladder, noise: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The places where zero could lie along one direction, and how plausible each is.
 
-Each peak of the genes' differences starts a fit under a stiff curve. Anchors that lie close are
-averaged; of those that lie apart one is chosen, and the next is kept as its rival.
+Each peak of the genes' differences starts a fit under a stiff curve. The best is chosen. The others
+widen its error, and the likeliest of those that lie apart is kept as its rival.
 """
 
 from collections.abc import Sequence
@@ -16,6 +16,7 @@ from steadynorm.methods.steady.direction import Direction, stiff_precision
 from steadynorm.methods.steady.effects import Estimate, GeneDifferences, Ladder, Posterior
 from steadynorm.stats.descriptive import evenly
 
+SIGNS: dict[Expectation | None, int] = {"up": 1, "down": -1, "balanced": 0, None: 0}
 _PLACES = np.linspace(-4, 4, 81)  # in units from the all-gene curve
 
 
@@ -27,32 +28,28 @@ class Rival:
     share: float  # the height of its peak, over the chosen one's
     odds: float  # its plausibility, likewise
 
+    @property
+    def would_reverse(self) -> bool:
+        return self.odds >= c.AMBIGUOUS_ODDS and abs(self.shift) >= c.AMBIGUOUS_SHIFT
+
 
 @dataclass(frozen=True)
 class Candidates:
     found: Sequence[Estimate]
     best: int
     odds: Floats  # against the best; zero for the second fit that ended on one anchor
-    distinct: Bools  # too far from the best to be averaged with it
+    distinct: Bools  # no part of the hump on which the best one lies
     rival: Rival | None
     unexpected: bool  # none of them has the changes go the way that was expected
 
-    @property
-    def lean(self) -> Floats:
-        """From the best anchor's coefficients to the average of those near it."""
-        return np.asarray(np.average(self._away, axis=0, weights=self.odds * ~self.distinct))
-
-    def variance(self, basis: CurveBasis) -> Floats:
-        """Of the curve about that average, on the grid."""
+    def variance(self, basis: CurveBasis, moved: Floats) -> Floats:
+        """Of their curves on the grid, about the best one's when that is `moved`."""
+        curves = np.array([each.coefficients[: basis.size] for each in self.found])
+        away = curves - curves[self.best] - moved
+        away[self.best] = 0
         # A rival is either right or wrong, and an unlikely one must not blur every test.
         weights = np.where(self.distinct, self.odds**2, self.odds)
-        curves = basis.on_grid((self._away - self.lean)[:, : basis.size])
-        return np.asarray(np.average(curves**2, axis=0, weights=weights))
-
-    @property
-    def _away(self) -> Floats:
-        coefficients = np.array([each.coefficients for each in self.found])
-        return np.asarray(coefficients - coefficients[self.best])
+        return np.asarray(np.average(basis.on_grid(away) ** 2, axis=0, weights=weights))
 
 
 def search(
@@ -80,7 +77,7 @@ def search(
         return candidates
     # Where it matters which is better, no choice among the genes may decide.
     every = objective(direction)
-    found = [every.maximize(each.coefficients, each.ladder, roughly=True) for each in kept]
+    found = [every.maximize(each.coefficients, each.ladder) for each in kept]
     return _weigh(found, every, basis.size, expect)
 
 
@@ -119,7 +116,7 @@ def _weigh(
     widths = np.sqrt(humps**2 + noise)
 
     # Changes go up from an anchor that lies below the average gene.
-    allowed = shifts * {"up": 1, "down": -1}.get(expect or "", 0) <= 0
+    allowed = shifts * SIGNS[expect] <= 0
     allowed &= (heights >= c.LOWEST_PEAK * heights.max()) | (values == values.max())
     unexpected = not allowed.any()
     allowed |= unexpected

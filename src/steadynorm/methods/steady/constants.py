@@ -69,15 +69,20 @@ MINORITY = 0.05
 PILE_WIDTH = 0.1  # in units; how nearly unchanged
 # A one-sided change costs a + b / sqrt(n) nats. The second term outweighs chance skewness.
 LOPSIDED_COST = (0.005, 1.0)
-# The anchored curve and that of all genes are equally likely at a gain of a + b n nats: what a
+EXPECTED_GAIN = 0.02  # in place of that cost, for a change that goes the way the user expects
+# The anchored curve and the balanced one are equally likely at a gain of a + b n nats: what a
 # curve's parameters gain by chance, and what any real study departs from the ladder.
 GAIN_NEEDED = (10, 0.003)
+# For each gene and squared unit between the two curves, up to one. A real hump has flanks that fit it
+# a little better than its middle, and a few genes more or fewer decide which.
+DEPARTURE_COST = 0.04
 GAIN_STEEPNESS = 4
 
 # The fit
 
-TOLERANCE = 0.01  # nats that a Newton step still promises
-ROUGH_TOLERANCE = 1e-4  # the same for each gene, while anchors are only being compared
+TOLERANCE = 1e-4  # nats for each gene that a Newton step still promises
+CURVE_TOLERANCE = 0.002  # in units; the last fit also goes on while a step moves the curve further
+CURVATURE_MEMORY = 0.7  # what the last step taught of the curvature fades as the fit moves on
 MOST_STEPS = 200
 SEARCH_GENES = 2_000  # enough to find the possible anchors
 STIFF_CURVE = (0.3, 0.1)  # prior SDs of slope and bend under which they are sought
@@ -97,6 +102,7 @@ LEAST_PEAK = 0.4  # a rival that stands out less, as a share of the chosen peak,
 HEIGHT_POWER = 5.6  # a peak three quarters as high as the chosen one is a fifth as plausible
 LEAST_ODDS = 0.005  # a less plausible anchor is dropped
 AMBIGUOUS_ODDS = 0.2  # a distinct anchor this plausible stops the run
+AMBIGUOUS_SHIFT = 0.5  # log2; if it is nearer than this, it only widens the error
 DISTINCT = 3.5  # widths between two anchors that cannot be averaged
 VALLEY = 0.9  # nor can two with fewer genes than this between them, as a share of the lower one
 # An anchor's error in widths of its hump: where changes are balanced, and per lopsided share. Set

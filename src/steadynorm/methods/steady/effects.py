@@ -80,7 +80,7 @@ class Ladder:
 
     def changes(self, residuals: Floats, noise: Floats, traits: Floats) -> Floats:
         """2 x genes: the probabilities of a rise, and of a fall, by over `STEADY_CHANGE`."""
-        rungs = _Rungs(self, residuals, noise, traits)
+        rungs = _Rungs(self, residuals, noise, traits, np.ones(len(MEANS)))
         centre = rungs.means + rungs.distance * rungs.signal
         spread = np.sqrt(rungs.signal * noise) + 1e-9
         tails = ndtr((np.array([centre, -centre]) - c.STEADY_CHANGE) / spread)
@@ -91,7 +91,7 @@ class _Rungs:
     """Rungs x genes: how each rung would explain each residual."""
 
     def __init__(
-        self, ladder: Ladder, residuals: Floats, noise: Floats, traits: Floats, cost: float = 0.0
+        self, ladder: Ladder, residuals: Floats, noise: Floats, traits: Floats, kept: Floats
     ) -> None:
         scales = ladder.scales(traits)[_FAMILY]
         self.means = MEANS[:, None] * scales
@@ -108,7 +108,7 @@ class _Rungs:
         self.prior = (np.array([np.ones(len(odds)), odds]) / (1 - sided + sided * odds))[_FAMILY]
         self.prior *= ladder.shares[:, None]
         density = np.multiply(np.sqrt(precision, out=precision), self.prior, out=precision)
-        density[_CENTRED:] *= np.exp(-cost)
+        density *= kept[:, None]
         for _ in range(round(np.log2(c.TAIL_DF + 1)) - 1):  # much quicker than a power
             np.square(damping, out=damping)
         density *= damping
@@ -136,24 +136,32 @@ class Posterior:
     precision: Floats  # of the coefficients' normal prior
     start: Ladder  # the unit, and the centre of the stretches' prior
     reach_sd: float = 1e-4
+    one_sided: bool = True  # whether genes may lie on the one-sided rungs
+    expected: int = 0  # the sign of the changes that the user expects
 
     def maximize(self, coefficients: Floats, ladder: Ladder, *, roughly: bool = False) -> Estimate:
-        tolerance = c.ROUGH_TOLERANCE * len(self.genes.noise) if roughly else c.TOLERANCE
-        point, size, converged = self.point(coefficients, ladder), len(coefficients), True
+        point, size, converged = self.point(coefficients, ladder), len(coefficients), False
         value, gradient, hessian = self.expand(point)
+        # The scores understate the curvature along rungs with few genes; each step shows how far.
+        missed = np.zeros(hessian.shape)
+        sizes = np.sqrt((self.genes.regressors**2).mean(axis=1))
         for _ in range(c.MOST_STEPS):
-            step = np.linalg.solve(hessian, gradient)
-            if step @ gradient / 2 < tolerance:
+            step = np.linalg.solve(hessian + missed, gradient)
+            move = np.linalg.solve(hessian, gradient)[:size] * sizes
+            moves = np.linalg.norm(move) > c.CURVE_TOLERANCE * self.start.unit
+            allowed = c.TOLERANCE * len(self.genes.noise) if roughly or not moves else 1e-3
+            if converged := bool(step @ gradient / 2 < allowed):
                 break
-            for length in 0.5 ** np.arange(10):
-                trial = point + self._along(length * step)
-                if (found := self.expand(trial))[0] >= value:
-                    break
-            else:
-                break  # what is left to gain is lost in rounding
-            point, (value, gradient, hessian) = trial, found
-        else:
-            converged = False
+            step = self._along(step)
+            found = self.expand(point + step)
+            surprise = gradient - found[1] - (hessian + missed) @ step
+            if surprise @ step > 1e-3 * (step @ gradient):
+                missed += np.outer(surprise, surprise) / (surprise @ step)
+            if found[0] >= value:
+                point, (value, gradient, hessian) = point + step, found
+                missed *= c.CURVATURE_MEMORY
+            else:  # a third shorter, at the least
+                missed += np.outer(gradient, gradient) / abs(2 * step @ gradient)
         return Estimate(
             coefficients=point[:size],
             ladder=self._ladder(point),
@@ -168,7 +176,8 @@ class Posterior:
     def climb(self, coefficients: Floats, *, roughly: bool = True) -> Estimate:
         """From these alone. EM fits the shares first, so that the curve starts where it was put."""
         genes, shares = self.genes, self.start.shares
-        rungs = _Rungs(self.start, genes.residuals(coefficients), genes.noise, genes.traits)
+        residuals = genes.residuals(coefficients)
+        rungs = _Rungs(self.start, residuals, genes.noise, genes.traits, self._kept)
         for _ in range(25):
             seen = shares * (rungs.responsibility @ (1 / (shares @ rungs.responsibility + 1e-300)))
             shares = (seen + c.PSEUDO_GENES) / (seen + c.PSEUDO_GENES).sum()
@@ -211,6 +220,13 @@ class Posterior:
         value -= precision @ away**2 / 2
         return float(value), gradient - precision * away, hessian + np.diag(precision)
 
+    @cached_property
+    def _kept(self) -> Floats:
+        """What the cost of a one-sided change leaves of each rung's density."""
+        cost = c.LOPSIDED_COST[0] + c.LOPSIDED_COST[1] / len(self.genes.noise) ** 0.5
+        costs = np.where(np.sign(MEANS) == self.expected, -c.EXPECTED_GAIN, cost)
+        return np.where(MEANS == 0, 1, np.exp(-costs) * self.one_sided)
+
     @property
     def _shares(self) -> slice:
         return slice(len(self.precision), len(self.precision) + len(MEANS))
@@ -228,13 +244,12 @@ class Posterior:
     def _likelihood(self, coefficients: Floats, ladder: Ladder) -> tuple[float, Floats, Floats]:
         genes, part = self.genes, self._shares
         residuals, traits = genes.residuals(coefficients), len(genes.traits)
-        cost = c.LOPSIDED_COST[0] + c.LOPSIDED_COST[1] / np.sqrt(len(residuals))
         size = part.stop + 2 + 2 * traits
         value, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
         for first in range(0, len(residuals), _BLOCK):
             some = slice(first, first + _BLOCK)
             own, roots = genes.traits[:, some], np.sqrt(genes.weights[some])
-            rungs = _Rungs(ladder, residuals[some], genes.noise[some], own, cost)
+            rungs = _Rungs(ladder, residuals[some], genes.noise[some], own, self._kept)
             shift = np.einsum("kg,kg->g", rungs.responsibility, rungs.score) * roots
             growth = rungs.score * rungs.distance  # becomes the slope in a rung's log scale
             growth -= 1

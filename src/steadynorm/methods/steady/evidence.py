@@ -44,7 +44,7 @@ def refuse_to_guess(task: Task, study: StudyCurves, reach: Reach) -> None:
     if task.controls is not None:
         return
     rivals = [None if axis.expect else axis.anchor.rival for axis in study.axes]
-    open_ = np.array([rival is not None and rival.odds >= c.AMBIGUOUS_ODDS for rival in rivals])
+    open_ = np.array([rival is not None and rival.would_reverse for rival in rivals])
     design, inverse = task.design, np.linalg.pinv(task.design.matrix)
     for contrast in design.contrasts:
         shares = reach.shares(contrast.weights @ inverse)[: len(rivals)] * open_

@@ -62,10 +62,12 @@ def find_hidden(
             break  # the labelled directions are anchored, and no conclusion hangs on this one
 
         anchor = partial(_anchor_pattern, alignment, factors, scale * axes.T, log_odds)
-        # Most patterns are not adopted, and some of the genes are enough to see that.
-        pattern = anchor(genes.take(evenly(len(genes.level), c.SEARCH_GENES)))
-        if pattern.adopted > c.LEAST_ADOPTED:
-            pattern = anchor(genes) if len(genes.level) > c.SEARCH_GENES else pattern
+        # Without a split, few patterns are adopted, and some of the genes are enough to see that.
+        some = evenly(len(genes.level), c.SEARCH_GENES)
+        screened = not is_split and len(some) < len(genes.level)
+        if screened and anchor(genes.take(some)).adopted <= c.LEAST_ADOPTED:
+            break
+        if (pattern := anchor(genes)).adopted > c.LEAST_ADOPTED:
             found.append(pattern)
         elif not is_split:
             break
