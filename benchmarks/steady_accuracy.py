@@ -4,6 +4,9 @@ python -m benchmarks.steady_accuracy [--data FOLDER] [--only TABLE]
 """
 
 import argparse
+import sys
+from importlib import import_module
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -186,7 +189,89 @@ def real_studies(data):
         yield name, *(f"{measure(method):.3f}" for method in ("steady", "quantile"))
 
 
-TABLES = [planted_errors, false_discoveries, calibration, real_studies]
+def hump_studies(data):
+    """The yardstick's generator of humps, its four studies, and two that it does not use."""
+    sys.path.insert(0, str(data.parent / "yardstick"))
+    dense = import_module("dense")
+    liver = data / "liver_cancer/GSE14520-GPL571_series_matrix.txt.gz"
+    folder = data / "kidney_mislabelled"
+    (matrix,) = folder.glob("*.gz")
+    renal, labels = table(matrix), table(folder / "samples.tsv").iloc[:, 0]
+    return dense, {
+        **dense.shared_studies(),
+        "liver": dense.from_geo(liver, "Tissue", "Liver Non-Tumor Tissue", "Liver Tumor Tissue"),
+        "renal": dense.two_groups(renal.to_numpy(), labels[renal.columns], "normal", "rcc"),
+    }
+
+
+def humps(data):
+    dense, studies = hump_studies(data)
+    methods = ("steady", "quantile", "loess", "inr")
+    yield "Changes", *(f"`{m}`" for m in methods), "Wrong sign", "Within two `anchor_se`"
+    for name, pattern in dense.PATTERNS.items():
+        errors, wrong, covered = [], np.zeros(2), []
+        for study, seed in product(studies.values(), range(10, 13)):
+            made = dense.build(pattern, study, seed)
+            cases = made.group == 1
+            truth = made.truth[:, cases].mean(axis=1) - made.truth[:, ~cases].mean(axis=1)
+            results = [
+                sn.normalize(made.observed, groups=made.group, scale="log2", method=method)
+                for method in methods
+            ]
+            missed = [result.analysis.changes[0].log2_fold_change - truth for result in results]
+            errors.append(np.sqrt(np.mean(np.square(missed), axis=1)))
+            calls = results[0].analysis.changes[0].calls
+            wrong += (calls == -np.sign(made.change)).sum(), np.count_nonzero(calls)
+            covered.append(abs(missed[0].mean()) < 2 * results[0].records[0].anchor_se)
+        cells = (f"{error:.3f}" for error in np.mean(errors, axis=0))
+        yield f"`{name}`", *cells, f"{wrong[0] / wrong[1]:.1%}", f"{np.mean(covered):.0%}"
+
+
+def stability(data):
+    def record(values, groups):
+        return sn.normalize(values, groups=groups, scale="log2").records[0]
+
+    yield "Study", "Shift", "`anchor_se`", "Rounded", "One sample fewer", "Half the genes"
+    for name, (values, groups) in hump_studies(data)[1].items():
+        rng, whole = np.random.default_rng(1), record(values, groups)
+        kept = [np.arange(len(groups)) != out for out in rng.permutation(len(groups))[:6]]
+        variants = (
+            [(values.round(2), groups)],
+            [(values[:, samples], groups[samples]) for samples in kept],
+            [(values[rng.random(len(values)) < 0.5], groups) for _ in range(4)],
+        )
+        moves = (
+            max(abs(record(*each).shift_from_all_genes - whole.shift_from_all_genes) for each in of)
+            for of in variants
+        )
+        yield name, *(f"{x:.3f}" for x in (whole.shift_from_all_genes, whole.anchor_se, *moves))
+
+
+def liver_shifts(folder):
+    """The mean departure of tumour against non-tumour from quantile's fold changes."""
+    series = folder / "GSE14520-GPL571_series_matrix.txt.gz"
+    whole, sheet = sn.read(series), folder / "samples.tsv"
+    pools = sorted(set(whole.samples) - set(table(sheet).index))
+    patients = sn.read(series, samples=sheet, exclude=pools)
+    runs = {
+        "unpaired": (patients, {"groups": "tissue", "pairs": False}),
+        "paired": (patients, {"groups": "tissue", "pairs": "patient"}),
+        "with the two pools": (
+            whole,
+            {"groups": "Tissue", "contrasts": [("Liver Tumor Tissue", "Liver Non-Tumor Tissue")]},
+        ),
+    }
+
+    def shift(study, method, design):
+        return sn.normalize(study, method=method, **design).records[0].shift_from_all_genes
+
+    return {
+        name: shift(study, "steady", design) - shift(study, "quantile", design)
+        for name, (study, design) in runs.items()
+    }
+
+
+TABLES = [planted_errors, humps, stability, false_discoveries, calibration, real_studies]
 
 
 def main():

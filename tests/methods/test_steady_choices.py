@@ -103,3 +103,64 @@ def test_two_controls_are_too_few():
     values, _ = shifted_bulk(0)
     with pytest.raises(sn.FitError, match="needs 3"):
         fitted(values, controls=np.arange(2000) < 2)
+
+
+@pytest.mark.parametrize("reference", ["0", "1"])
+@pytest.mark.parametrize(("contrast", "expect"), [("1:0", "up"), ("0:1", "down")])
+def test_expect_speaks_of_the_contrast_asked_for(reference, contrast, expect):
+    study = two_peaks(0.7)
+    result = fitted(study.observed, contrasts=contrast, reference=reference, expect=expect)
+    assert np.median(folds(result)[study.steady]) == pytest.approx(0, abs=0.05)
+
+
+def test_expect_holds_beside_a_third_group():
+    study, rng = two_peaks(0.7), np.random.default_rng(1)
+    values = np.hstack([study.observed, rng.normal(study.truth[:, :6], 0.2)])
+    result = sn.normalize(values, groups=np.repeat([0, 1, 2], 6), scale="log2", expect="up")
+    for changes in result.analysis.changes:
+        assert np.median(changes.log2_fold_change[study.steady]) == pytest.approx(0, abs=0.08)
+
+
+def test_balanced_settles_two_peaks_between_them():
+    study = two_peaks(0.5)
+    found = folds(fitted(study.observed, expect="balanced"))
+    assert np.median(found[study.steady]) == pytest.approx(-0.75, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_seven_tenths_changed_in_few_samples_never_mislead(seed):
+    rng, groups = np.random.default_rng(seed), np.repeat([0, 1], 3)
+    change = rng.uniform(0.5, 1.5, 5000) * rng.choice([1, -1, 0], 5000, p=[0.63, 0.07, 0.3])
+    values = simulated_patients(rng, 5000, 6, noise=0.25, factors=2) + np.outer(change, groups)
+    told = sn.normalize(values, groups=groups, scale="log2", expect="up")
+    assert np.median(folds(told)[change == 0]) == pytest.approx(0, abs=0.15)
+    try:
+        calls = sn.normalize(values, groups=groups, scale="log2").analysis.changes[0].calls
+    except sn.AmbiguityError:
+        return
+    assert np.count_nonzero(calls[change == 0]) <= 0.15 * np.count_nonzero(calls)
+
+
+def test_controls_that_changed_are_set_aside_and_named():
+    values, controls = shifted_bulk(0)
+    values[[7, 11]] += 2 * GROUPS
+    result = fitted(values, controls=controls)
+    assert result.contrasts["anchor"].to_list() == ["controls"]
+    assert (
+        "These controls changed against the others, and were set aside: '7', '11'." in result.notes
+    )
+
+
+def test_two_equal_camps_of_controls_stop_the_run():
+    values, controls = shifted_bulk(0)
+    values[:30] += 2 * GROUPS
+    with pytest.raises(sn.AmbiguityError, match="controls disagree: 30 of them"):
+        fitted(values, controls=controls)
+
+
+def test_controls_that_the_filter_removed_are_counted():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.uniform(50, 500, (500, 1)), (500, 12))
+    counts[:4] = 0
+    result = sn.normalize(counts, groups=GROUPS, scale="counts", controls=np.arange(500) < 20)
+    assert "The filter of rows removed 4 of the 20 controls." in result.notes

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import steadynorm as sn
-from benchmarks.steady_accuracy import golden_spike, loven, maqc, mskcc
+from benchmarks.steady_accuracy import golden_spike, liver_shifts, loven, maqc, mskcc
 
 
 @pytest.mark.parametrize("options", [[], ["--no-labels"]], ids=["labels", "no labels"])
@@ -58,3 +58,16 @@ def test_a_study_with_a_scrambled_array_and_no_peak_stays_near_quantile(shared_d
     mine, theirs = (result.analysis.changes[0].calls for result in (ours, quantile))
     assert np.count_nonzero(mine) > np.count_nonzero(theirs) / 2
     assert (mine == theirs)[mine != 0].mean() > 0.95
+
+
+def test_the_livers_shift_does_not_depend_on_pairs_or_stray_groups(shared_data):
+    folder = shared_data / "liver_cancer"
+    shifts = list(liver_shifts(folder).values())
+    assert np.ptp(shifts) < 0.05
+
+
+@pytest.mark.parametrize("section", ["spikes", "known"])
+def test_real_studies_with_a_known_answer(shared_data, section):
+    script = shared_data.parent / "yardstick" / "realism.py"
+    done = subprocess.run([sys.executable, "-B", script, section], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -29,14 +29,14 @@ class ContrastRecord:
         if self.anchor is None:
             return None
         shift = round(self.shift_from_all_genes, 2) + 0.0
-        error = f" ± {self.anchor_se:.2f}" if np.isfinite(self.anchor_se) else ""
+        error = f" ± {self.anchor_se:.2f}" if self.anchor_se >= 0.005 else ""
         moved = f"the average gene moves by {shift:+.2f}{error} log2"
         if self.anchor == "controls":
             return words(f"Against the controls, {moved}.")
         if self.anchor == "firm":
             return words(f"The anchor is firm: against the steady genes, {moved}.")
         return words(
-            f"The anchor is rough, since no narrow set of unchanged genes stands out: {moved}. "
+            f"The anchor is rough, since the genes fit a range of anchors: {moved}. "
             "The tests allow for that error."
         )
 

@@ -47,8 +47,8 @@ class Candidates:
         curves = np.array([each.coefficients[: basis.size] for each in self.found])
         away = curves - curves[self.best] - moved
         away[self.best] = 0
-        # A rival is either right or wrong, and an unlikely one must not blur every test.
-        weights = np.where(self.distinct, self.odds**2, self.odds)
+        # An unlikely anchor must not blur every test.
+        weights = self.odds**2 / (self.odds + c.AMBIGUOUS_ODDS)
         return np.asarray(np.average(basis.on_grid(away) ** 2, axis=0, weights=weights))
 
 
@@ -129,18 +129,24 @@ def _weigh(
     ]
     distinct = (np.abs(shifts - shifts[best]) > apart) | valleys
     evidence = (values - values[best]) / (1 + len(genes.noise) / c.INDEPENDENT_GENES)
+    # Unchanged genes are the narrowest set, so a wider anchor counts for less.
+    narrowness = np.minimum(widths[best] / widths, 1)
+    evidence += c.WIDTH_POWER * np.log(narrowness)
     # The ladder cannot tell which of two narrow peaks moved, so a rival is also as plausible as
-    # its height says, unless it is the wider one, or only the edge of a hump.
+    # its height says, unless it is only the edge of a hump.
     sizes = np.array([_Crowd(genes, humps.min()).peak_size(each.coefficients) for each in found])
-    flaws = np.minimum([widths[best] / widths, sizes / sizes[best] / c.LEAST_PEAK], 1).prod(axis=0)
-    looks = c.HEIGHT_POWER * np.log(heights / heights[best] * flaws)
+    likeness = (
+        heights / heights[best] * narrowness * np.minimum(sizes / sizes[best] / c.LEAST_PEAK, 1)
+    )
+    looks = c.HEIGHT_POWER * np.log(likeness)
     odds = np.exp(np.minimum(np.where(distinct, np.maximum(evidence, looks), evidence), 0))
     order = np.argsort(-np.where(allowed, values, -np.inf), kind="stable")
     same = np.abs(np.subtract.outer(shifts[order], shifts[order])) < widths[order] / 4
     odds[order] *= allowed[order] & ~np.tril(same, -1).any(axis=1)
 
-    other, rival = int(np.argmax(odds * distinct)), None
-    if distinct[other] and odds[other] > c.LEAST_ODDS:
+    peaks = distinct & ((odds > c.LEAST_ODDS) | (likeness >= c.LOWEST_PEAK))
+    other, rival = int(np.argmax(np.where(peaks, odds + 1e-9 * heights, -1))), None
+    if peaks[other]:
         shift, share = shifts[other] - shifts[best], heights[other] / heights[best]
         rival = Rival(float(shift), float(share), float(odds[other]))
     return Candidates(found, best, odds, distinct, rival, unexpected)

@@ -100,6 +100,7 @@ INDEPENDENT_GENES = 100
 PEAK_SIDE = 2.0  # a narrow peak stands out from what lies this many SDs of its noise away
 LEAST_PEAK = 0.4  # a rival that stands out less, as a share of the chosen peak, counts for less
 HEIGHT_POWER = 5.6  # a peak three quarters as high as the chosen one is a fifth as plausible
+WIDTH_POWER = 3  # an anchor twice as wide as the chosen one is an eighth as plausible
 LEAST_ODDS = 0.005  # a less plausible anchor is dropped
 AMBIGUOUS_ODDS = 0.2  # a distinct anchor this plausible stops the run
 AMBIGUOUS_SHIFT = 0.5  # log2; if it is nearer than this, it only widens the error

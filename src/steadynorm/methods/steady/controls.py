@@ -11,6 +11,7 @@ from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.methods.steady import constants as c
 from steadynorm.methods.steady.sample import fill_gaps
 from steadynorm.methods.steady.solution import StudyCurves
+from steadynorm.methods.steady.variation import Features
 from steadynorm.stats.censoring import Limits
 from steadynorm.stats.descriptive import quantiles, row_means
 
@@ -72,11 +73,17 @@ def _median_shifts(values: Matrix) -> Floats:
 
 def _agreeing(values: Matrix, study: StudyCurves) -> Bools:
     """The controls that moved as most of them did, along every labelled direction."""
-    shifts, model = _median_shifts(values), study.model
-    effects = values.per_gene(lambda _, block: model.fit(block - shifts).effects)
+    shifts, model, variation = _median_shifts(values), study.model, study.variation
+
+    def measure(_: slice, block: Floats) -> Floats:
+        features = Features.of(model, variation.factors, block - shifts)
+        variance = variation.total_variance(row_means(block), features)
+        return np.stack([features.effects, variance[:, None] * features.unscaled], axis=-1)
+
+    effects, variances = values.per_gene(measure).T
     agree = np.ones(values.shape[0], dtype=bool)
     for axis in study.axes:
-        effect = effects[:, axis.column]
+        effect, errors = effects[axis.column], np.sqrt(variances[axis.column])
         known = np.sort(effect[~np.isnan(effect)])
         if len(known) <= c.FEWEST_CONTROLS:
             continue
@@ -94,7 +101,7 @@ def _agreeing(values: Matrix, study: StudyCurves) -> Bools:
                 "cannot say which.",
                 "Check the list, and give only controls that cannot have changed.",
             )
-        agree &= ~(np.abs(effect - centre) > reach)
+        agree &= ~(np.abs(effect - centre) > np.maximum(reach, c.CONTROL_DEVIATIONS * errors))
     return agree
 
 

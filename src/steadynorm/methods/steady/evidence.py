@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from steadynorm.core.design import Design
+from steadynorm.core.design import Contrast, Design
 from steadynorm.core.errors import AmbiguityError
 from steadynorm.core.fit import Evidence, Task
 from steadynorm.core.types import Floats, Ints
@@ -45,11 +45,12 @@ def refuse_to_guess(task: Task, study: StudyCurves, reach: Reach) -> None:
         return
     rivals = [None if axis.expect else axis.anchor.rival for axis in study.axes]
     open_ = np.array([rival is not None and rival.would_reverse for rival in rivals])
-    design, inverse = task.design, np.linalg.pinv(task.design.matrix)
-    for contrast in design.contrasts:
-        shares = reach.shares(contrast.weights @ inverse)[: len(rivals)] * open_
+    for contrast, all_shares in _shares(task.design, reach):
+        shares = all_shares[: len(rivals)] * open_
         if shares.sum() >= 0.5 and (rival := rivals[shares.argmax()]):
-            first = "" if contrast is design.contrasts[0] else "ask for this contrast first and "
+            first = (
+                "" if contrast is task.design.contrasts[0] else "ask for this contrast first and "
+            )
             raise AmbiguityError(
                 f"In {contrast.name}, two sets of rows lie {abs(rival.shift):.2f} log2 apart, and "
                 "either could be the one that did not change. The data cannot say which, and a "
@@ -116,7 +117,7 @@ def list_parameters(
     }
 
 
-def write_notes(task: Task, sample: GeneSample, study: StudyCurves) -> Iterator[str]:
+def write_notes(task: Task, sample: GeneSample, study: StudyCurves, reach: Reach) -> Iterator[str]:
     if task.expect in ("up", "down") and not any(axis.expect for axis in study.axes):
         yield "The expected direction was not used, since no groups are compared."
     for name, limits in (("floor", sample.limits.floors), ("ceiling", sample.limits.ceilings)):
@@ -125,25 +126,31 @@ def write_notes(task: Task, sample: GeneSample, study: StudyCurves) -> Iterator[
                 f"{count} of {len(limits)} samples have many values tied at a {name}. Those values "
                 f"did not shape the curves, and were moved to one common {name}."
             )
-    # The other pairs serve these, and their names would only puzzle.
-    asked = {
-        frozenset(sides) for each in task.design.contrasts if (sides := task.design.sides(each))
+    # The other directions serve these, and their names would only puzzle.
+    main = {
+        index
+        for _, shares in _shares(task.design, reach)
+        for index in np.flatnonzero(shares >= 0.5)
     }
-    names = {" - ".join(order) for pair in asked for order in (list(pair), list(pair)[::-1])}
-    for axis in (*(pair for pair in study.pairs if pair.name in names), *study.covariates):
+    for axis in (axis for index, axis in enumerate(study.axes) if index in main):
         anchor = axis.anchor
         if not anchor.converged:
             yield f"In {axis.name}, the fit had not settled after {c.MOST_STEPS} steps."
         if anchor.rival and task.controls is None:
             yield (
                 f"In {axis.name}, a second narrow peak lies {anchor.rival.shift:+.2f} log2 away, "
-                f"with {anchor.rival.share:.0%} as many rows. It was taken as changed."
+                f"and is {anchor.rival.share:.0%} as high. It was taken as changed."
             )
         if anchor.unexpected and abs(anchor.ladder.lopsided) > c.CONTRARY_SHARE:
             yield (
                 f"In {axis.name}, changes were expected to go {axis.expect}, but most go the "
                 "other way, and no other peak is high enough to be the steady one."
             )
+
+
+def _shares(design: Design, reach: Reach) -> list[tuple[Contrast, Floats]]:
+    inverse = np.linalg.pinv(design.matrix)
+    return [(each, reach.shares(each.weights @ inverse)) for each in design.contrasts]
 
 
 def _hidden_names(study: StudyCurves) -> list[str]:

@@ -48,7 +48,7 @@ def fit(task: Task) -> Fit:
         parameters=evidence.list_parameters(study, classifier, genes),
         evidence=evidence.gather_evidence(design, sample, study, genes, shifts),
         frozen=freeze(task, sample, study, genes, correction, controls),
-        notes=list(evidence.write_notes(task, sample, study)),
+        notes=list(evidence.write_notes(task, sample, study, reach)),
     )
 
 

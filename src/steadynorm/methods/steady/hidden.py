@@ -27,7 +27,7 @@ from steadynorm.stats.descriptive import evenly
 class Hidden:
     anchor: Anchor
     adopted: float  # from 0 to 1
-    curve: Floats  # what is adopted of the anchor's departure from all genes
+    curve: Floats  # what is adopted of the anchor's departure from the alignment
     filter: Floats  # the sum of loadings that shows a gene's change most sharply
     spread: Floats  # how that change shows in each factor's loading
     pattern: Floats  # and in each sample
@@ -88,8 +88,8 @@ def _anchor_pattern(
     anchor = find_anchor(along, basis)
     sharpest = filters[0] - anchor.slopes @ filters[1:]
     change = sharpest @ genes.loadings
-    departure = anchor.curve - removed - basis.smooth(splines, change, np.ones(len(change)))
-    errors = abs(departure @ splines.mean(axis=1)) / (anchor.error(basis, genes.level) + 1e-12)
+    departure = anchor.curve - removed
+    errors = abs(np.mean(departure @ splines - change)) / (anchor.error(basis, genes.level) + 1e-12)
     clear, fair, sharp = c.HIDDEN_STEEPNESS * np.log(errors / np.array(c.HIDDEN_ERRORS) + 1e-9)
     adopted = float(expit(max(min(log_odds + max(fair, 0), clear), sharp)))
     spread = genes.loadings @ change / (change @ change + 1e-12)

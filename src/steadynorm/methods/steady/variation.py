@@ -76,12 +76,18 @@ class Variation:
             return np.zeros(len(level))
         return self.own.moderated(level, *features.beyond(self.shared, self.df))
 
+    def total_variance(self, level: Floats, features: Features) -> Floats:
+        """Likewise, with the shared factors."""
+        if self.total is None:
+            return np.zeros(len(level))
+        return self.total.moderated(level, *features.beyond(0, self.df))
+
     def variability(self, level: Floats, features: Features, *, own: bool = False) -> Floats:
         """The log of each gene's SD over the SD usual at its level; with `own`, of its noise."""
         noise = self.own if own else self.total
         if noise is None:
             return np.zeros(len(level))
-        variance = noise.moderated(level, *features.beyond(self.shared if own else 0, self.df))
+        variance = (self.own_variance if own else self.total_variance)(level, features)
         return np.asarray(np.log(variance / noise.trend(level)) / 2)
 
     def expressed(self, level: Floats, features: Features) -> Floats:
