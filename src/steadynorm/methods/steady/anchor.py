@@ -57,8 +57,7 @@ def find_anchor(
     # Now the curve may bend as far as the evidence goes.
     information = best.information[:size, :size]
     scores = best.scores[:size] + information @ best.coefficients[:size]
-    precision = placed.precision(basis.learn_precision(information, scores[:, None]))
-    posterior = Posterior(genes, precision, start, expected=expected)
+    posterior = _flexible(replace(stiff, genes=genes), placed, basis, information, scores)
     if candidates.distinct.any():  # another peak, which would pull the curve to lie on a rung
         posterior = replace(posterior, reach_sd=c.REACH_SD)
     final = posterior.maximize(best.coefficients, best.ladder)
@@ -101,6 +100,27 @@ def anchor_at(direction: Direction, basis: CurveBasis, curve: Floats) -> Anchor:
     )
 
 
+def _flexible(
+    posterior: Posterior,
+    direction: Direction,
+    basis: CurveBasis,
+    information: Floats,
+    scores: Floats,
+) -> Posterior:
+    """With a prior as smooth as these normal equations ask, that leans to the all-gene shape.
+
+    Where genes are few, as at a panel's bright end, the steady ones alone line up by chance.
+    """
+    splines, ones = basis(direction.level), np.ones(len(direction.level))
+    all_genes = basis.smooth(splines, direction.difference, ones)
+    scatter = (direction.difference - all_genes @ splines).var() + c.LEAST_VARIANCE
+    # The columns are orthonormal, so this is what so many genes would say by least squares.
+    leaning = c.SHAPE_GENES / scatter * (np.arange(basis.size) > 0)
+    precision = basis.learn_precision(information, scores[:, None]) + leaning
+    centre = np.append(leaning * all_genes / precision, np.zeros(len(direction.loadings)))
+    return replace(posterior, precision=direction.precision(precision), centre=centre)
+
+
 def _against_bulk(
     direction: Direction, basis: CurveBasis, posterior: Posterior, anchored: Estimate
 ) -> tuple[Floats, float]:
@@ -112,10 +132,9 @@ def _against_bulk(
     units, count = posterior.start.scales(genes.traits)[0], len(genes.noise)
     weighted = genes.regressors[:size] * genes.weights / (2 * units**2)
     information, scores = weighted @ genes.regressors[:size].T, weighted @ genes.difference
-    precision = direction.precision(basis.learn_precision(information, scores[:, None]))
-    balanced = replace(posterior, precision=precision, one_sided=False).climb(
-        direction.least_squares(basis, 2 * units**2), roughly=False
-    )
+    balanced = _flexible(
+        replace(posterior, one_sided=False), direction, basis, information, scores
+    ).climb(direction.least_squares(basis, 2 * units**2), roughly=False)
     bulk = balanced.coefficients[:size]
     apart = np.mean((anchored.coefficients[:size] - bulk) @ genes.regressors[:size] / units)
     gain = max(anchored.log_likelihood - balanced.log_likelihood, 1e-9)

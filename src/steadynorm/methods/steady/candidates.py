@@ -47,8 +47,8 @@ class Candidates:
         curves = np.array([each.coefficients[: basis.size] for each in self.found])
         away = curves - curves[self.best] - moved
         away[self.best] = 0
-        # An unlikely anchor must not blur every test.
-        weights = self.odds**2 / (self.odds + c.AMBIGUOUS_ODDS)
+        # An unlikely anchor must not blur every test, and a distinct one is either right or wrong.
+        weights = self.odds**2 / np.where(self.distinct, 1, self.odds + c.UNLIKELY_ODDS)
         return np.asarray(np.average(basis.on_grid(away) ** 2, axis=0, weights=weights))
 
 
@@ -129,9 +129,9 @@ def _weigh(
     ]
     distinct = (np.abs(shifts - shifts[best]) > apart) | valleys
     evidence = (values - values[best]) / (1 + len(genes.noise) / c.INDEPENDENT_GENES)
-    # Unchanged genes are the narrowest set, so a wider anchor counts for less.
+    # Unchanged genes are the narrowest set, so beside a true peak a wider anchor counts for less.
     narrowness = np.minimum(widths[best] / widths, 1)
-    evidence += c.WIDTH_POWER * np.log(narrowness)
+    evidence += c.WIDTH_POWER * np.log(narrowness) * noise / widths[best] ** 2
     # The ladder cannot tell which of two narrow peaks moved, so a rival is also as plausible as
     # its height says, unless it is only the edge of a hump.
     sizes = np.array([_Crowd(genes, humps.min()).peak_size(each.coefficients) for each in found])

@@ -28,6 +28,7 @@ SLOPE_SDS, BEND_SDS = (1e-3, 1, 7), (1e-3, 3, 11)
 # Of shown against true level. Undoing a flatter curve only magnifies noise, and undoing a steeper
 # one flattens real changes.
 SLOPES = (2 / 3, 2.0)
+SHAPE_GENES = 150  # the shape of the all-gene curve weighs as much in the prior as so many genes
 UNRELATED = (0.05, 0.2)  # a sample with so little of its variance in common has failed
 WILD = 20  # a gene with this many times the usual variance counts half within its group
 
@@ -73,8 +74,8 @@ EXPECTED_GAIN = 0.02  # in place of that cost, for a change that goes the way th
 # The anchored curve and the balanced one are equally likely at a gain of a + b n nats: what a
 # curve's parameters gain by chance, and what any real study departs from the ladder.
 GAIN_NEEDED = (10, 0.003)
-# For each gene and squared unit between the two curves, up to one. A real hump has flanks that fit it
-# a little better than its middle, and a few genes more or fewer decide which.
+# For each gene and squared unit between the two curves, up to one. A real hump has flanks that fit
+# it a little better than its middle, and a few genes more or fewer decide which.
 DEPARTURE_COST = 0.04
 GAIN_STEEPNESS = 4
 
@@ -102,6 +103,7 @@ LEAST_PEAK = 0.4  # a rival that stands out less, as a share of the chosen peak,
 HEIGHT_POWER = 5.6  # a peak three quarters as high as the chosen one is a fifth as plausible
 WIDTH_POWER = 3  # an anchor twice as wide as the chosen one is an eighth as plausible
 LEAST_ODDS = 0.005  # a less plausible anchor is dropped
+UNLIKELY_ODDS = 0.04  # below this, an anchor soon adds nothing to the error
 AMBIGUOUS_ODDS = 0.2  # a distinct anchor this plausible stops the run
 AMBIGUOUS_SHIFT = 0.5  # log2; if it is nearer than this, it only widens the error
 DISTINCT = 3.5  # widths between two anchors that cannot be averaged

@@ -135,6 +135,7 @@ class Posterior:
     genes: GeneDifferences
     precision: Floats  # of the coefficients' normal prior
     start: Ladder  # the unit, and the centre of the stretches' prior
+    centre: Floats | float = 0.0  # of the coefficients' prior
     reach_sd: float = 1e-4
     one_sided: bool = True  # whether genes may lie on the one-sided rungs
     expected: int = 0  # the sign of the changes that the user expects
@@ -162,13 +163,14 @@ class Posterior:
                 missed *= c.CURVATURE_MEMORY
             else:  # a third shorter, at the least
                 missed += np.outer(gradient, gradient) / abs(2 * step @ gradient)
+        away = point[:size] - self.centre
         return Estimate(
             coefficients=point[:size],
             ladder=self._ladder(point),
             log_posterior=value,
-            log_likelihood=float(value + self.precision @ point[:size] ** 2 / 2),
+            log_likelihood=float(value + self.precision @ away**2 / 2),
             information=hessian[:size, :size] - np.diag(self.precision),
-            scores=gradient[:size] + self.precision * point[:size],
+            scores=gradient[:size] + self.precision * away,
             covariance=np.linalg.inv(hessian)[:size, :size],
             converged=converged,
         )
@@ -216,7 +218,7 @@ class Posterior:
         precision = np.concatenate(
             [self.precision, np.zeros(len(shares)), [tilt, self.reach_sd**-2], stretches]
         )
-        away = point - self.point(np.zeros(part.start), self.start)
+        away = point - self.point(np.zeros(part.start) + self.centre, self.start)
         value -= precision @ away**2 / 2
         return float(value), gradient - precision * away, hessian + np.diag(precision)
 
