@@ -10,6 +10,7 @@ from steadynorm.assays.placing import kept_rows
 from steadynorm.core.errors import import_extra
 from steadynorm.core.types import Expectation, Floats
 from steadynorm.io.frames import as_study
+from steadynorm.io.spelling import MISSING_WORDS
 from steadynorm.methods.registry import DEFAULT_METHOD
 from steadynorm.normalization import normalize
 
@@ -30,7 +31,8 @@ class SteadyNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  
     use_labels: whether `fit` takes class labels in `y` as the study's groups.
     options: the method's own, by name.
 
-    After `fit`, `model_` is the frozen model.
+    After `fit`, `model_` is the frozen model. A finite input never gives NaN: a value that stands
+    for "not detected", such as a protein's 0, becomes `lowest_`, the least value of the study.
     """
 
     def __init__(
@@ -56,7 +58,7 @@ class SteadyNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  
         study, _ = as_study(self._genes_by_arrays(X, reset=True))
         if hasattr(self, "feature_names_in_"):
             study = replace(study, ids=self.feature_names_in_.tolist(), format="frame")
-        self.model_ = normalize(
+        result = normalize(
             study,
             groups=_groups(y) if self.use_labels else None,
             method=self.method,
@@ -65,13 +67,19 @@ class SteadyNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  
             expect=self.expect,
             threads=self.threads,
             **(self.options or {}),
-        ).model
+        )
+        self.model_ = result.model
+        lows = result.data.matrix.per_array(lambda _, part: np.fmin.reduce(part))
+        self.lowest_ = float(np.nanmin(lows))
         return self
 
     def transform(self, X: Any) -> Floats:
         check_is_fitted(self, "model_")
         values = self._genes_by_arrays(X, reset=False)
-        return np.asarray(self.model_.apply(values, scale=self.scale, threads=self.threads)).T
+        placed = np.asarray(self.model_.apply(values, scale=self.scale, threads=self.threads))
+        kept = kept_rows(self.model_.recipe)
+        given = np.isfinite(values if kept is None else values[kept])
+        return np.where(given & np.isnan(placed), self.lowest_, placed).T
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         """The input's features, less the genes that had too few counts."""
@@ -104,4 +112,10 @@ def _groups(y: Any) -> Any:
     labels = np.asarray(y)
     if labels.shape[1:] not in ((), (1,)) or not 1 < len(set(labels.flat)) <= len(labels) / 2:
         return None
-    return None if type_of_target(labels).startswith("continuous") else labels.ravel()
+    if type_of_target(labels).startswith("continuous"):
+        return None
+    # In a sheet "NA" is a missing label, but here it is a class like any other.
+    return [
+        repr(label) if isinstance(label, str) and label.strip().lower() in MISSING_WORDS else label
+        for label in labels.ravel().tolist()
+    ]

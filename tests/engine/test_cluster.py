@@ -1,4 +1,5 @@
 import gc
+import logging
 import os
 import signal
 import socket
@@ -102,6 +103,14 @@ def test_files_go_with_their_matrix_and_the_folder_with_the_engine(cluster, fold
     assert not list(folder.iterdir())
 
 
+@pytest.mark.parametrize("harm", [Path.unlink, lambda tile: tile.write_bytes(bytes(8))])
+def test_a_lost_tile_is_an_error_and_not_zeros(engine, folder, harm):
+    matrix = engine.wrap(VALUES)
+    harm(next(folder.glob("*/*/c/0/0")))
+    with pytest.raises(InputError, match="missing from the scratch folder"):
+        matrix.per_array(lambda _, part: part[0])
+
+
 def test_a_folder_that_workers_cannot_see_is_a_clear_error(engine, monkeypatch):
     matrix = engine.wrap(VALUES)
     monkeypatch.setattr(Path, "write_bytes", lambda *_: None)
@@ -119,14 +128,22 @@ def test_an_address_without_a_scheduler_is_a_clear_error(folder):
 
 def test_a_scheduler_without_workers_or_that_dies_is_a_clear_error(tmp_path, folder, monkeypatch):
     monkeypatch.setattr("steadynorm.engine.cluster._SECONDS_FOR_WORKERS", 0.1)
+    logged = []
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "callHandlers", logged.append)
     quick = dask.config.set({"distributed.comm.timeouts.connect": "2s"})
     with dask_cluster(tmp_path, workers=0) as own, quick:
         with pytest.raises(InputError, match="no worker"):
             Engine(scheduler=own.address)
         own.add_workers(1)
         scheduler = own.processes[0].pid
-        with Engine(scheduler=own.address) as engine, pytest.raises(InputError, match="was lost"):
-            engine.build(3, [lambda: psutil.Process(scheduler).kill() or np.ones(3)])
+        with Engine(scheduler=own.address) as engine:
+            with pytest.raises(InputError, match="was lost"):
+                engine.build(3, [lambda: psutil.Process(scheduler).kill() or np.ones(3)])
+            for _ in range(15):  # while the client tries to reconnect, and after it has given up
+                time.sleep(0.2)
+                with pytest.raises(InputError, match="was lost"):
+                    engine.build(3, [lambda: np.ones(3)])
+    assert not logged
     assert not list(folder.iterdir())
 
 

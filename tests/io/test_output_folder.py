@@ -1,4 +1,6 @@
 import errno
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,3 +99,23 @@ def test_a_file_in_the_way_is_refused(tmp_path, name):
     (tmp_path / "file").write_text("mine")
     with pytest.raises(InputError, match="Give -o"):
         write(tmp_path / name, {"a": "1"})
+
+
+def test_what_a_crash_left_is_cleared_and_a_running_job_is_spared(tmp_path):
+    script = (
+        "import os, sys; from steadynorm.io.output_folder import output_folder\n"
+        "with output_folder(sys.argv[1], force=False): os._exit(134)"
+    )
+    with output_folder(tmp_path / "running", force=False) as running:
+        (running / "a").write_text("1")
+        subprocess.run([sys.executable, "-c", script, tmp_path / "out"])
+        assert len(list(tmp_path.iterdir())) == 2
+        write(tmp_path / "out", {"a": "2"}, force=False)
+    assert contents(tmp_path) == {"running/a": "1", "out/a": "2"}
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_results_are_staged_with_the_usual_rights_which_windows_passes_on(tmp_path):
+    (tmp_path / "usual").mkdir()
+    with output_folder(tmp_path / "out", force=False) as folder:
+        assert folder.parent.stat().st_mode == (tmp_path / "usual").stat().st_mode

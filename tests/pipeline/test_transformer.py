@@ -97,3 +97,21 @@ def test_on_pure_noise_a_classifier_scores_at_chance():
         pipeline = make_pipeline(sn.SteadyNormalizer(), RidgeClassifier())
         scores.extend(cross_val_score(pipeline, noise, labels, cv=2, error_score="raise"))
     assert np.mean(scores) == pytest.approx(0.5, abs=0.1)  # three standard errors
+
+
+def test_values_that_were_not_detected_become_the_lowest_and_only_nan_stays_missing():
+    intensities = np.exp2(X.to_numpy() + 15)
+    intensities[np.random.default_rng(0).random(X.shape) < 0.05] = 0
+    intensities[:, 7], intensities[3, 5] = 0, np.nan
+    fitted = sn.SteadyNormalizer("median").fit(intensities)
+    placed = fitted.transform(intensities)
+    assert_array_equal(np.isnan(placed), np.isnan(intensities))
+    assert placed[intensities == 0] == pytest.approx(placed[intensities > 0].min())
+
+
+@pytest.mark.parametrize("name", ["NA", "null", ""])
+def test_a_class_may_have_any_name(name):
+    labels = np.asarray(STUDY.groups)
+    renamed = np.where(labels == labels[0], name, "EU")
+    expected = sn.SteadyNormalizer().fit_transform(X, labels)
+    assert np.allclose(sn.SteadyNormalizer().fit_transform(X, renamed), expected, atol=1e-5)

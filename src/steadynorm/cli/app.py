@@ -16,7 +16,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 import steadynorm
 from steadynorm.cli.commands import COMMANDS
 from steadynorm.cli.terminal import progress_bars, say
-from steadynorm.core.errors import InputError
+from steadynorm.core.errors import InputError, ran_out_of_memory
 
 _ONE_OR_SEVERAL = ("groups", "reference", "batches", "gene_sets")  # a list only where repeated
 
@@ -46,7 +46,9 @@ def execute(arguments: Sequence[str]) -> int:
     except InputError as error:
         say(f"Error: {error}", error=True)
         return 2
-    except MemoryError:
+    except BaseException as error:  # a panic in polars is no Exception
+        if not ran_out_of_memory(error):
+            raise
         say("Error: The memory ran out. Set a lower limit with --memory.", error=True)
         return 1
     return 0

@@ -1,5 +1,7 @@
 """The errors that a user can put right."""
 
+import errno
+import re
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -33,14 +35,36 @@ class AmbiguityError(FitError):
     """Two sets of genes could each be the steady one, and the data cannot say which."""
 
 
+# What libraries and the loader say, in place of a MemoryError.
+_NO_MEMORY = re.compile(
+    r"can't start new thread|failed to map segment|annot allocate memory|bad_alloc|OutOfMemory"
+    r"|(could not|failed to|can't) spawn (worker )?thread"
+)
+
+
+def ran_out_of_memory(error: BaseException | None) -> bool:
+    """Whether that is the error, or its cause."""
+    if error is None or isinstance(error, InputError):
+        return False
+    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+        return True
+    return bool(_NO_MEMORY.search(str(error))) or ran_out_of_memory(error.__cause__)
+
+
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:
         return import_module(module)
-    except ImportError as error:
+    except Exception as error:  # packages whose versions conflict raise all kinds
+        if ran_out_of_memory(error):
+            raise
+        needs = f"{purpose} needs the '{extra}' extra"
+        if isinstance(error, ModuleNotFoundError) and error.name == module.partition(".")[0]:
+            remedy = f"Install it with: {_install_command(extra)}"
+            raise InputError(f"{needs}, which is not installed.", remedy) from error
         raise InputError(
-            f"{purpose} needs the '{extra}' extra, which is not installed.",
-            f"Install it with: {_install_command(extra)}",
+            f"{needs}, but importing {module} fails ({type(error).__name__}: {error}).",
+            f"Its packages may conflict. Update them with: {_install_command(extra)} --upgrade",
         ) from error
 
 

@@ -41,6 +41,7 @@ class Cluster(Executor):
             with scratch_errors(parent):
                 self._folder = Path(tempfile.mkdtemp(prefix="steadynorm-", dir=parent))
             stack.callback(shutil.rmtree, self._folder, ignore_errors=True)
+            stack.enter_context(_without_tracebacks())
             target = address
             if address == "local":
                 target = _local_cluster(local_workers, self._folder)
@@ -104,12 +105,33 @@ class Cluster(Executor):
                 "Give the workers more memory, or lower --memory.",
                 place=self._address,
             ) from error
-        except (CancelledError, CommClosedError) as error:
+        except Exception as error:
+            # A client that has lost its scheduler fails in many ways, even by AttributeError.
+            lost = isinstance(error, CancelledError | CommClosedError)
+            if isinstance(error, InputError) or not (lost or self._client.status != "running"):
+                raise
             raise InputError(
                 "The connection to the Dask scheduler was lost.",
                 "Start it again, and run again.",
                 place=self._address,
             ) from error
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """The client logs its failures to reconnect, and the loss is already raised as one error."""
+
+    def wanted(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.ERROR and not record.exc_info
+
+    loggers = [logging.getLogger(f"distributed.{name}") for name in ("client", "batched", "core")]
+    for logger in loggers:
+        logger.addFilter(wanted)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(wanted)
 
 
 def _local_cluster(workers: int, folder: Path) -> Any:

@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 import zarr
 
+from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats
 from steadynorm.engine.scratch import require_room, scratch_errors
 from steadynorm.engine.store import WritableStore, length
+
+_ABSENT = -1.2345678912345e308  # what Zarr reads where a tile has no file; no result is this
 
 
 class ZarrStore(WritableStore):
@@ -30,6 +33,7 @@ class ZarrStore(WritableStore):
                 chunks=tile[::-1],
                 dtype="float64",
                 compressors=None,
+                fill_value=_ABSENT,
                 config={"write_empty_chunks": True},
             )
 
@@ -39,7 +43,20 @@ class ZarrStore(WritableStore):
 
     def read(self, rows: slice, columns: slice) -> Floats:
         with scratch_errors(self._folder):
-            return np.asarray(self._array[columns, rows]).T
+            try:
+                values = np.asarray(self._array[columns, rows]).T
+            except ValueError as error:  # a tile's file has the wrong length
+                raise self._lost() from error
+        if (values == _ABSENT).any():
+            raise self._lost()
+        return values
+
+    def _lost(self) -> InputError:
+        return InputError(
+            "A part of a matrix is missing from the scratch folder, or cut short.",
+            "See that nothing clears the folder and that all workers share it, and run again.",
+            self._folder.parent,
+        )
 
     @contextmanager
     def writing(self, rows: slice, columns: slice) -> Iterator[Floats]:

@@ -2,16 +2,14 @@
 
 import errno
 import os
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from steadynorm.core.errors import InputError
+from steadynorm.io.staging import STAGING, clear_abandoned, staging_folder
 
 MANIFEST = ".steadynorm"  # lists the files that steadynorm wrote: only those are ever replaced
-_STAGING = ".steadynorm-partial-"
 
 
 @contextmanager
@@ -23,11 +21,14 @@ def output_folder(
     `keep` names the inputs. They survive even where an earlier result holds them.
     """
     target, inputs = Path(path).resolve(), {Path(file).resolve() for file in keep}
+    cleanup = ExitStack()
     try:
         _check_free(target, force)
         # On the target's own file system, so that moving is renaming.
         nearest = next(folder for folder in (target, *target.parents) if folder.exists())
-        scratch = Path(tempfile.mkdtemp(prefix=_STAGING, dir=nearest))
+        for folder in {nearest, target.parent}:
+            clear_abandoned(folder)
+        scratch = cleanup.enter_context(staging_folder(nearest))
     except OSError as error:
         raise _unwritable(path, error) from error
     try:
@@ -46,7 +47,7 @@ def output_folder(
             raise _unwritable(path, error.__cause__) from error
         raise
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        cleanup.close()
 
 
 def _unwritable(path: str | os.PathLike[str], error: OSError) -> InputError:
@@ -62,7 +63,7 @@ def _check_free(target: Path, force: bool) -> None:
         return
     if not target.is_dir():
         raise InputError("This is a file.", "Give -o the name of a folder.", file=target)
-    if not force and any(not entry.name.startswith(_STAGING) for entry in target.iterdir()):
+    if not force and any(not entry.name.startswith(STAGING) for entry in target.iterdir()):
         raise InputError(
             "The output folder is not empty.",
             "Choose another, or add --force, which replaces only what steadynorm wrote there.",

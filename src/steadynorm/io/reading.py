@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from glob import glob
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -82,7 +83,14 @@ def as_paths(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
     files = [Path(paths)] if isinstance(paths, str | PathLike) else [Path(path) for path in paths]
     if not files:
         raise InputError("No input was given.", "Name a table, CEL files or a folder.")
-    return files
+    return [match for file in files for match in _expanded(file)]
+
+
+def _expanded(path: Path) -> list[Path]:
+    """Shells on Windows pass `*.CEL` on as it is. Brackets are part of a name there."""
+    if not set("*?") & set(str(path)) or path.exists():
+        return [path]
+    return sorted(map(Path, glob(str(path).replace("[", "[[]")))) or [path]  # noqa: PTH207
 
 
 def _read_tables(
