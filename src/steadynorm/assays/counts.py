@@ -10,6 +10,7 @@ from steadynorm.assays.intensities import Intensities, LogTable, log2_matrix, we
 from steadynorm.assays.scale import describe_conversion
 from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import in_blocks, per_column
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import Words, counted
 from steadynorm.core.normalized import Normalized
@@ -66,11 +67,11 @@ class Counts(Intensities):
     def keep(self, request: Request, table: LogTable, rows: Ints) -> LogTable:
         """Counts per million are of the reads in the rows that are kept."""
         table = super().keep(request, table, rows)
-        kept = request.survey.study.values[table.rows]
+        counts = request.survey.study.values
         return replace(
             table,
-            matrix=log2_matrix(kept, table.conversion, request.engine),
-            array_facts={**table.array_facts, "kept_reads": np.nansum(kept, axis=0)},
+            matrix=log2_matrix(counts, table.conversion, request.engine, table.rows),
+            array_facts={**table.array_facts, "kept_reads": _reads(counts, table.rows)},
         )
 
     def freeze(self, study: Study, data: Normalized) -> Recipe:
@@ -117,13 +118,25 @@ def _strand(study: Study) -> str | None:
     return study.sheet.get("STAR column", [None])[0]
 
 
+def _reads(counts: Floats, rows: Bools | Ints | None) -> Floats:
+    """Each sample's reads in these rows."""
+    chosen = np.zeros(len(counts))
+    chosen[rows] = 1
+    return np.asarray(per_column(lambda part: chosen @ _without_gaps(part), counts))
+
+
+def _without_gaps(counts: Floats) -> Floats:
+    gaps = np.isnan(counts)
+    return np.where(gaps, 0, counts) if gaps.any() else counts
+
+
 def log_counts(request: Request, genes: Bools, background: float = 0) -> LogTable:
     """Those of the rows `genes` that have enough reads, and more than a `background` of counts."""
     survey, conversion = request.survey, request.conversion
-    counts = np.nan_to_num(survey.study.values) if survey.has_gaps else survey.study.values
-    libraries = counts.sum(axis=0, where=genes[:, None])
+    counts = survey.study.values
+    libraries = _reads(counts, genes)
     survey.refuse_arrays(libraries == 0, "have no reads")
-    depth = judge_depth(survey.study.values, libraries, request.design, background)
+    depth = judge_depth(counts, libraries, request.design, background)
     rows = np.flatnonzero(genes & depth.enough)
     rule = f"reach {depth.share * 1e6:,.3g} counts per million in at least {depth.samples} samples"
     if len(rows) < FEWEST_GENES:
@@ -131,15 +144,14 @@ def log_counts(request: Request, genes: Bools, background: float = 0) -> LogTabl
             f"Too few genes have enough reads: {len(rows)} {rule}.",
             "Leave out nearly empty libraries with --exclude, or give another --scale.",
         )
-    kept = survey.study.values[rows]
-    kept_reads = np.nansum(kept, axis=0)
+    kept_reads = _reads(counts, rows)
     survey.refuse_arrays(kept_reads == 0, "have no reads in any gene that the others express")
     note = (
         f"Of {len(counts):,} rows, the {len(rows):,} genes that {rule} were kept, "
         "as log2 counts per million."
     )
     return LogTable(
-        matrix=log2_matrix(kept, conversion, request.engine),
+        matrix=log2_matrix(counts, conversion, request.engine, rows),
         conversion=conversion,
         notes=[*describe_conversion(survey, conversion), note],
         unreliable=weakest(depth.shallow_reads[rows], ANCHOR_READS + 2 * background),
@@ -167,12 +179,14 @@ def judge_depth(counts: Floats, libraries: Floats, design: Design, background: f
         size = np.bincount(design.groups).min()
     samples = int(min(size, 10 + 0.7 * (size - 10), len(libraries)))
     share = max(_TYPICAL_READS / np.median(libraries), max(_SHALLOW_READS, background) / shallow)
-    reached = np.count_nonzero(counts >= share * libraries, axis=1)
-    seen = len(libraries) - np.count_nonzero(np.isnan(counts), axis=1)
+    reached, seen, expected = np.zeros((3, len(counts)))
+    for span, part in in_blocks(counts):
+        reached += np.count_nonzero(part >= share * libraries[span], axis=1)
+        seen += np.count_nonzero(~np.isnan(part), axis=1)
+        expected += _without_gaps(part) @ (shallow / libraries[span])
     # A gene with gaps needs the same share of the samples that it has.
     enough = (reached * len(libraries) >= samples * seen) & (reached > 0)
-    expected = np.nansum(counts * (shallow / libraries), axis=1) / np.maximum(seen, 1)
-    return Depth(float(share), samples, enough, expected)
+    return Depth(float(share), samples, enough, expected / np.maximum(seen, 1))
 
 
 ASSAY = Counts()

@@ -1,6 +1,6 @@
 """A table of intensities. The other kinds of table extend it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from steadynorm.assays.placing import freeze_table, place_table
 from steadynorm.assays.scale import describe_conversion
 from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import in_blocks
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import counted
 from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion, Normalized, Stage
@@ -46,10 +47,10 @@ class Intensities(Assay):
         survey, conversion, design = request.survey, request.conversion, request.design
         values, unreliable = survey.study.values, None
         if conversion.floored:
-            unreliable = weakest(_least_share(values > conversion.noise, design), 0.9)
+            unreliable = weakest(_least_share(values, design, lambda x: x > conversion.noise), 0.9)
         elif conversion.zeros_are_gaps or survey.has_gaps:
-            seen = np.abs(values) > 0 if conversion.zeros_are_gaps else ~np.isnan(values)
-            unreliable = often_missing(seen, design)
+            least = 0 if conversion.zeros_are_gaps else -1
+            unreliable = often_missing(values, design, lambda part: np.abs(part) > least)
         return LogTable(
             matrix=log2_matrix(values, conversion, request.engine),
             conversion=conversion,
@@ -153,21 +154,34 @@ class Intensities(Assay):
         return ["Values were log2-transformed."] if conversion.scale == "linear" else []
 
 
-def log2_matrix(values: Floats, conversion: Conversion, engine: Engine) -> Matrix:
+def log2_matrix(
+    values: Floats, conversion: Conversion, engine: Engine, rows: Ints | None = None
+) -> Matrix:
+    if rows is not None:
+        return engine.wrap(values).transform_arrays(
+            lambda _, part: conversion.to_log2(part.T.take(rows, axis=1).T), rows=len(rows)
+        )
     if conversion.scale == "log2" and not conversion.zeros_are_gaps:
         return engine.wrap(values)
     return engine.wrap(values).transform_arrays(lambda _, part: conversion.to_log2(part))
 
 
-def often_missing(seen: Bools, design: Design) -> Bools | None:
+def often_missing(
+    values: Any, design: Design, seen: Callable[[Any], Bools] = np.asarray
+) -> Bools | None:
     """Dim features go missing first, which biases the values that remain."""
-    return weakest(_least_share(seen, design), 0.6)
+    return weakest(_least_share(values, design, seen), 0.6)
 
 
-def _least_share(measured: Bools, design: Design) -> Floats:
+def _least_share(values: Floats, design: Design, measured: Callable[[Floats], Bools]) -> Floats:
     """The share of arrays in which each row was measured, in the group where that is least."""
-    shares = [measured[:, member > 0].mean(axis=1) for member in design.members.T]
-    return np.asarray(np.min(shares, axis=0))
+    members = design.members.T > 0
+    counts = np.zeros((len(members), len(values)), np.int32)
+    for span, part in in_blocks(values):
+        seen = measured(part)
+        for group in np.flatnonzero(members[:, span].any(axis=1)):
+            counts[group] += seen[:, members[group, span]].sum(axis=1)
+    return np.asarray(np.min(counts / members.sum(axis=1, keepdims=True), axis=0))
 
 
 def weakest(strength: Floats, enough: float) -> Bools | None:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar, get_args
 
 import numpy as np
 
 from steadynorm.assays import scale_signs as signs
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import in_blocks, loaded, per_column
 from steadynorm.core.names import listing
 from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion
 from steadynorm.core.study import Study, TableStudy
@@ -38,14 +39,14 @@ class Survey:
     def sample(self) -> Floats:
         """Evenly spaced rows: enough to show the shape of the values."""
         values = self.study.values
-        return values[:: max(min(values.size // _SAMPLE_VALUES, len(values) // 200), 1)]
+        return loaded(values[:: max(min(values.size // _SAMPLE_VALUES, len(values) // 200), 1)])
 
     @cached_property
     def least_positive(self) -> float:
         if self.lows.min() > 0:
             return float(self.lows.min())
-        values = self.study.values
-        return float(values.min(where=values > 0, initial=np.inf))
+        blocks = in_blocks(self.study.values)
+        return min(float(part.min(where=part > 0, initial=np.inf)) for _, part in blocks)
 
     def error(self, cause: str, remedy: str, place: str | None = None) -> InputError:
         return InputError(cause, remedy, next(iter(self.study.sources), None), place)
@@ -73,11 +74,11 @@ def survey_table(study: TableStudy) -> Survey:
             "Give a table with one row per gene, and one numeric column per array.",
             next(iter(study.sources), None),
         )
-    lows = _per_array(np.minimum, values)
+    lows = per_column(partial(_per_array, np.minimum), values)
     has_gaps = bool(np.isnan(lows).any())
     if has_gaps:
-        lows = _per_array(np.fmin, values)
-    survey = Survey(study, lows, _per_array(np.fmax, values), has_gaps)
+        lows = per_column(partial(_per_array, np.fmin), values)
+    survey = Survey(study, lows, per_column(partial(_per_array, np.fmax), values), has_gaps)
 
     if twice := [name for name, count in Counter(study.samples).items() if count > 1]:
         raise survey.error(f"Several arrays are named {listing(twice)}.", "Rename them.")
@@ -165,8 +166,9 @@ def describe_conversion(survey: Survey, conversion: Conversion) -> list[str]:
             f"The largest value is {peak:.4g}, too large for {conversion.scale}: check --scale."
         )
     if conversion.zeros_are_gaps:
+        zeros = sum(np.count_nonzero(part == 0) for _, part in in_blocks(values))
         notes.append(
-            f"Zeros ({np.count_nonzero(values == 0):,}) are taken as not detected, and left as "
+            f"Zeros ({zeros:,}) are taken as not detected, and left as "
             f"gaps; the least measured value is {survey.least_positive:.4g}. See --zeros."
         )
     if conversion.floored:

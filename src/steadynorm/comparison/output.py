@@ -26,7 +26,7 @@ def compare_files(
     options = {**choices, "controls": controls}
     reading = split_off_reading(choices)
     with start_job(output, force, command, [*inputs, controls, *reading.values()]) as job:
-        study = job.read(inputs, **reading)
+        study = job.read(inputs, memory=choices.get("memory"), **reading)
         comparison = compare(study, controls=read_controls(controls), **choices)
         write_comparison(comparison, job.folder, report=report, command=job.command)
         job.record |= {

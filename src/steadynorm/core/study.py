@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import take_columns
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats, Ints, Scale
 
@@ -70,7 +71,7 @@ class TableStudy(Study):
         return {name: layer for name, layer in held.items() if layer is not None}
 
     def take(self, samples: Sequence[int]) -> Self:
-        layers = {name: layer[:, samples] for name, layer in self.layers.items()}
+        layers = {name: take_columns(layer, samples) for name, layer in self.layers.items()}
         return replace(super().take(samples), **layers)
 
 

@@ -28,6 +28,11 @@ class Budget:
         return max((self.total - _LIBRARIES) // 2, self.total // 8)
 
     @property
+    def text(self) -> int:
+        """The largest table that is read whole. As numbers, it may take four times as much."""
+        return self.total // 16
+
+    @property
     def threads(self) -> int:
         return max(self.total // _PER_THREAD, 1)
 
@@ -37,6 +42,10 @@ class Budget:
     def slab_values(self, threads: int) -> int:
         """How many values a thread reads from a store at once. It holds a few such slabs."""
         return self.total // max(64, 12 * threads) // 8
+
+
+def budget_for(memory: int | str | None) -> Budget:
+    return Budget(min(free_memory() // 2, DEFAULT_CAP) if memory is None else parse_size(memory))
 
 
 def parse_size(size: int | str) -> int:

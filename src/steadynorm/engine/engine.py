@@ -5,17 +5,18 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from steadynorm.core.errors import InputError, import_extra
+from steadynorm.core.mapped import mapped_file
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Floats
 from steadynorm.engine.budget import (
-    DEFAULT_CAP,
     Budget,
+    budget_for,
     free_memory,
     parse_size,
     usable_cores,
 )
 from steadynorm.engine.executor import Threads
-from steadynorm.engine.store import MemoryStore
+from steadynorm.engine.store import MappedStore, MemoryStore
 from steadynorm.engine.stored_matrix import StoredMatrix
 from steadynorm.engine.workspace import OnCluster, OneMachine, Workspace
 
@@ -38,7 +39,7 @@ class Engine:
             raise InputError(f"{threads} is not a number of threads.", "Give --threads 1 or more.")
         self._limited = memory is not None
         self._ceiling = free_memory() // 2 if memory is None else parse_size(memory)
-        budget = Budget(self._ceiling if self._limited else min(self._ceiling, DEFAULT_CAP))
+        budget = budget_for(memory)
         self._threads_given = threads is not None
         self.threads = threads or min(usable_cores(), budget.threads)
         self._space: Workspace
@@ -60,10 +61,11 @@ class Engine:
     def wrap(self, values: Floats) -> Matrix:
         """A matrix over the caller's values, which are not copied unless a cluster needs them."""
         values = np.asarray(values)
-        matrix = StoredMatrix(self._space, MemoryStore(values))
+        store = MemoryStore(values) if mapped_file(values) is None else MappedStore(values)
+        matrix = StoredMatrix(self._space, store)
         if not isinstance(self._space, OneMachine):
             return matrix.stored_copy()
-        if not self._limited:
+        if store.in_memory and not self._limited:
             # Whoever holds a large matrix will want the result in memory too.
             wanted = min(4 * 8 * values.size, self._ceiling)
             self._space.room = max(self._space.room, wanted)

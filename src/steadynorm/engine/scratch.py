@@ -1,5 +1,6 @@
 """Matrices that do not fit in memory: their folder, and a matrix in a scratch file."""
 
+import mmap
 import os
 import shutil
 import tempfile
@@ -8,11 +9,13 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import psutil
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import MappedFile
 from steadynorm.core.types import Floats
 from steadynorm.engine.budget import size_text
 from steadynorm.engine.store import CACHED_VALUES, WritableStore, cut, length, within
@@ -57,6 +60,25 @@ def scratch_errors(folder: Path) -> Iterator[None]:
     except OSError as error:
         cause = f"The scratch folder cannot be used: {error.strerror or error}."
         raise InputError(cause, _REMEDY, folder) from error
+
+
+def scratch_file(folder: Path) -> IO[bytes]:
+    with scratch_errors(folder):
+        return tempfile.TemporaryFile(dir=folder, prefix="steadynorm-")
+
+
+def mapped_table(shape: tuple[int, int]) -> Floats:
+    """An array to fill, stored by column in a scratch file."""
+    folder, size = scratch_folder(), max(8 * shape[0] * shape[1], mmap.PAGESIZE)
+    with scratch_file(folder) as file, scratch_errors(folder):
+        require_room(folder, shape)
+        if hasattr(os, "posix_fallocate"):  # a disk that filled later would end the process
+            os.posix_fallocate(file.fileno(), 0, size)
+        file.truncate(size)
+        mapped = MappedFile(file.fileno(), size)
+    values = np.ndarray(shape, np.float64, mapped, order="F")
+    mapped.address, mapped.another = values.ctypes.data, mapped_table
+    return values
 
 
 class DiskStore(WritableStore):

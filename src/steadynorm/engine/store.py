@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from steadynorm.core.mapped import loaded
 from steadynorm.core.types import Floats, Ints
 
 CACHED_VALUES = 1 << 15  # a piece that is transposed within the processor's cache
@@ -80,6 +81,15 @@ class MemoryStore(WritableStore):
     @contextmanager
     def writing(self, rows: slice, columns: slice) -> Iterator[Floats]:
         yield self._values[rows, columns]
+
+
+class MappedStore(MemoryStore):
+    """A table that was read into a scratch file."""
+
+    in_memory = False
+
+    def read(self, rows: slice, columns: slice) -> Floats:
+        return loaded(super().read(rows, columns))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.progress import advance, stage
 from steadynorm.core.study import Layout, Study, TableStudy
+from steadynorm.engine.budget import Budget, budget_for
 from steadynorm.io.affymetrix.cel import holds_cels
 from steadynorm.io.annotation import read_annotation, read_probe_map, with_symbol
 from steadynorm.io.formats.format import Hints
@@ -25,7 +26,7 @@ from steadynorm.io.sheet_join import join_sheet
 from steadynorm.io.spelling import ColumnPattern, Exclusions, find_column
 from steadynorm.io.stored_file import data_files
 from steadynorm.io.tabular.grid_study import keep_rows
-from steadynorm.io.tabular.source import Source, unpack
+from steadynorm.io.tabular.source import Source, data_source
 
 AnyPath = str | PathLike[str]
 S = TypeVar("S", bound=Study)
@@ -41,6 +42,7 @@ def read(
     columns: str | Iterable[str] | None = None,
     exclude: str | Iterable[str] = (),
     keep_contaminants: bool = False,
+    memory: int | str | None = None,
 ) -> Study:
     """Read tables, scanners' files or CELs, whose formats are recognised by their content.
 
@@ -48,7 +50,8 @@ def read(
     sample sheet), `probe_map` and `annotation` are each a path, a frame or a dict of columns.
     `layout` describes Affymetrix chips. `columns` is a shell pattern, or several, for the
     columns that are samples. `exclude` names samples to leave out. `keep_contaminants` keeps
-    the proteins that a search engine marks so.
+    the proteins that a search engine marks so. A table too large for `memory`, which is as for
+    `normalize`, is kept in a scratch file.
     """
     files, excluded = as_paths(paths), Exclusions(exclude)
     pattern = ColumnPattern(columns) if columns else None
@@ -70,7 +73,7 @@ def read(
                 files[0],
             )
         hints = Hints(excluded=excluded, columns=pattern, keep_contaminants=keep_contaminants)
-        study = _read_tables(files, sheet, helpers, hints)
+        study = _read_tables(files, sheet, helpers, hints, budget_for(memory))
     study = choose_samples(study, sheet, excluded, pattern)
     if isinstance(study, TableStudy) and probe_map is not None:
         study = _map_probes(study, probe_map)
@@ -94,7 +97,11 @@ def _expanded(path: Path) -> list[Path]:
 
 
 def _read_tables(
-    paths: Sequence[Path], sheet: SheetFor | None, helpers: Sequence[Path], hints: Hints
+    paths: Sequence[Path],
+    sheet: SheetFor | None,
+    helpers: Sequence[Path],
+    hints: Hints,
+    budget: Budget,
 ) -> TableStudy:
     if sheet is not None:
         hints = replace(hints, is_sample=sheet(()).name_test())
@@ -105,8 +112,7 @@ def _read_tables(
     def sources() -> Iterator[Source]:
         for done, file in enumerate(files):
             advance(done, len(files))
-            path = file.path / file.member if file.member else file.path
-            yield unpack(path, file.content())[0]
+            yield data_source(file, budget)
 
     with stage("Reading"):
         study = _unlike_spots_apart(join_studies(read_sources(sources(), hints)))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
@@ -47,12 +47,18 @@ class StoredFile:
         """Whether the name ends so, in any case, perhaps before `.gz`."""
         return self.name.lower().removesuffix(".gz").endswith(suffixes)
 
+    def stored_size(self) -> int:
+        try:
+            size = (self.home / self.path).stat().st_size if self.size is None else self.size
+        except OSError as error:
+            raise unreadable(self.path, error) from error
+        check_size(size, str(self))
+        return size
+
     def stored(self, most: int | None = None) -> bytes:
         """The bytes as they are on disk."""
+        path, size = self.home / self.path, self.stored_size()
         try:
-            path = self.home / self.path
-            size = path.stat().st_size if self.size is None else self.size
-            check_size(size, str(self))
             if self.size is None and most is None:  # so that a list of ids may come from a pipe
                 return path.read_bytes()
             with path.open("rb") as file:
@@ -63,6 +69,17 @@ class StoredFile:
 
     def content(self) -> bytes:
         return gunzip(self.stored(), str(self))
+
+    def parts(self, size: int) -> Iterator[bytes]:
+        """The content of a file that is in no archive, `size` bytes at a time."""
+        try:
+            with (self.home / self.path).open("rb") as file:
+                if self.stored(2) == GZIP_MAGIC:
+                    yield from _inflated(file, self.stored_size(), size, str(self))
+                else:
+                    yield from iter(lambda: file.read(size), b"")
+        except OSError as error:
+            raise unreadable(self.path, error) from error
 
     def start(self, size: int) -> bytes:
         """Up to `size` bytes of the content; fewer where it ends or is damaged."""
@@ -140,16 +157,22 @@ def gunzip(data: bytes, file: str | Path) -> bytes:
     if not data.startswith(GZIP_MAGIC):
         return data
     content = BytesIO()
+    content.writelines(_inflated(BytesIO(data), len(data), _PIECE, file))
+    return content.getvalue()
+
+
+def _inflated(packed: IO[bytes], packed_size: int, size: int, file: str | Path) -> Iterator[bytes]:
+    unpacked = 0
     try:
-        with igzip.open(BytesIO(data)) as stream:  # type: ignore[no-untyped-call]
-            while piece := stream.read(_PIECE):
-                check_expansion(len(data), content.tell() + len(piece), file)
-                content.write(piece)
+        with igzip.open(packed) as stream:  # type: ignore[no-untyped-call]
+            while piece := stream.read(size):
+                unpacked += len(piece)
+                check_expansion(packed_size, unpacked, file)
+                yield piece
     except _BROKEN_GZIP as error:
         raise InputError(
             "The gzip stream is cut short or damaged.", "Download or copy the file again.", file
         ) from error
-    return content.getvalue()
 
 
 def unreadable(path: Path, error: OSError) -> InputError:

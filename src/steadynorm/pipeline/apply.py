@@ -51,6 +51,7 @@ def apply_model(
             paths,
             samples=samples,
             layout=layout,
+            memory=options.get("memory"),
             columns=columns,
             exclude=exclude,
             keep_contaminants=True,

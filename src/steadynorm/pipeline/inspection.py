@@ -9,6 +9,7 @@ import numpy as np
 
 from steadynorm.assays.scale import on_one_scale, plan_conversion, survey_table
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import in_blocks
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.io.affymetrix.cel import holds_cels
 from steadynorm.io.affymetrix.chip_study import describe_chips
@@ -75,7 +76,7 @@ def _table_facts(study: TableStudy) -> dict[str, Any]:
         "rows": len(study.ids),
         "first_ids": list(study.ids[:3]),
         "genes": None if study.genes is None else len(set(study.genes)),
-        "gaps": int(np.isnan(study.values).sum()),
+        "gaps": sum(int(np.isnan(block).sum()) for _, block in in_blocks(study.values)),
         "controls": 0 if study.controls is None else int(study.controls.sum()),
         "annotation": list(study.annotation),
     }

@@ -91,7 +91,7 @@ def run(
         output, force, command, [*paths, *reading.values(), *set_files, controls]
     ) as job:
         job.record["options"] = {**asked, "report": report, "report_values": report_values}
-        study = job.read(paths, **reading)
+        study = job.read(paths, memory=choices.get("memory"), **reading)
         if report:
             job.meanwhile(_load_drawing_libraries)
         result = normalize(study, controls=ids, **choices, **own).with_tests(**tests)

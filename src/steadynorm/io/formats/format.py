@@ -25,3 +25,4 @@ class Format:
     read: Callable[[Source, Hints], TableStudy]
     # Settles what depends on all of a study's files of this format, before they are joined.
     settle: Callable[[Sequence[TableStudy]], Sequence[TableStudy]] | None = None
+    streams: bool = False  # `read` also reads a source's `rest`

@@ -20,7 +20,9 @@ def read(source: Source, _: Hints) -> TableStudy:
     assert start
     rows, arrays, row_facts, sample_facts = [*map(int, re.findall(rb"\d+", start[1])), 1, 0, 0][:4]
     table, line = source.data[start.end() :], start[0].count(b"\n") + 1
-    grid = TextGrid(table, source.path, first_row, first_line=line, label_rows=sample_facts)
+    grid = TextGrid(
+        table, source.path, first_row, first_line=line, label_rows=sample_facts, rest=source.rest
+    )
     columns = [at for at, name in enumerate(grid.names) if at > row_facts and name]
     facts = range(1, min(1 + row_facts, len(grid.names)))
     study = grid_study(grid, Roles(0, columns, facts), "GCT")
@@ -39,4 +41,4 @@ def read(source: Source, _: Hints) -> TableStudy:
     return replace(study, annotation=annotation, sheet=grid.label_columns(columns))
 
 
-FORMAT = Format(lambda source: _START.match(source.start), read)
+FORMAT = Format(lambda source: _START.match(source.start), read, streams=True)

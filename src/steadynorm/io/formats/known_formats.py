@@ -74,7 +74,7 @@ def read_sources(sources: Iterable[Source], hints: Hints) -> list[TableStudy]:
 
 
 def _read(format: Format, source: Source, hints: Hints) -> TableStudy:
-    study = format.read(source, hints)
+    study = format.read(source if format.streams else source.whole(), hints)
     if not study.ids:
         raise InputError("The table has no rows of values.", "Export it again.", source.path)
     return replace(study, sources=[source.path], notes=[*source.notes, *study.notes])

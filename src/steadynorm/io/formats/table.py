@@ -34,7 +34,7 @@ def read(source: Source, hints: Hints) -> TableStudy:
             "This is a sample sheet, not a table of values.", "Give it as --samples.", source.path
         )
     find_header = partial(matrix_header, is_sample=hints.is_sample)
-    grid = TextGrid(source.data, source.path, find_header, label_rows=None)
+    grid = TextGrid(source.data, source.path, find_header, label_rows=None, rest=source.rest)
     if not grid.has_header and len(find_roles(grid, hints.is_sample).values) > 1:
         raise InputError(
             "The table has no header: its first row already holds values.",
@@ -89,4 +89,4 @@ def _study(grid: Grid, roles: Roles, format: str) -> TableStudy:
     )
 
 
-FORMAT = Format(lambda _: True, read)
+FORMAT = Format(lambda _: True, read, streams=True)

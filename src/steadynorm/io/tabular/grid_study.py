@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import per_column, take_rows
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns, TableStudy
 from steadynorm.core.types import Bools, Floats
@@ -65,13 +66,13 @@ def _data_rows(ids: Cells, values: Floats, notes: list[str]) -> Bools:
     """All but the blank rows, the footnotes, and those that sum up others."""
     keep = np.ones(len(ids), dtype=bool)
     unnamed = [at for at, name in enumerate(ids) if name is None]
-    keep[unnamed] = ~np.isnan(values[unnamed]).all(axis=1)
+    keep[unnamed] = ~_are_blank(values, unnamed)
     filled = np.flatnonzero(keep).tolist()
     last_blank = max(
         (at for at in unnamed if filled and at < filled[-1] and not keep[at]), default=0
     )
     others = []
-    if last_blank and np.isnan(values[last_blank:]).all():
+    if last_blank and _are_blank(values, range(last_blank, len(ids))).all():
         others, filled = (
             [at for at in filled if at > last_blank],
             [at for at in filled if at < last_blank],
@@ -85,6 +86,11 @@ def _data_rows(ids: Cells, values: Floats, notes: list[str]) -> Bools:
         names = listing(ids[at] or "(no name)" for at in sorted(others))
         notes.append(f"These rows are totals or notes, not genes, and were left out: {names}.")
     return keep
+
+
+def _are_blank(values: Floats, rows: Sequence[int]) -> Bools:
+    blank = per_column(lambda block: np.isnan(block[rows]).all(axis=1, keepdims=True), values)
+    return np.asarray(blank.all(axis=1))
 
 
 def _totals(ids: Cells, values: Floats, rows: Sequence[int]) -> Sequence[int]:
@@ -101,7 +107,8 @@ def _totals(ids: Cells, values: Floats, rows: Sequence[int]) -> Sequence[int]:
 
 def _sums_the_rest(values: Floats, row: int) -> bool:
     with np.errstate(all="ignore"):
-        return row > 2 and np.allclose(np.nansum(values[:row], axis=0), values[row], rtol=1e-4)
+        sums, own = per_column(lambda part: [np.nansum(part[:row], axis=0), part[row]], values)
+        return row > 2 and np.allclose(sums, own, rtol=1e-4)
 
 
 def keep_rows(study: TableStudy, keep: Bools) -> TableStudy:
@@ -111,7 +118,7 @@ def keep_rows(study: TableStudy, keep: Bools) -> TableStudy:
     return replace(
         study,
         ids=[study.ids[at] for at in rows],
-        **{name: layer[keep] for name, layer in study.layers.items()},
+        **{name: take_rows(layer, keep) for name, layer in study.layers.items()},
         annotation=take(study.annotation, rows),
         controls=None if study.controls is None else study.controls[keep],
     )

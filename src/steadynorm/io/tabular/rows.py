@@ -10,9 +10,10 @@ from pathlib import Path
 
 from steadynorm.core.errors import InputError
 from steadynorm.io.size_limits import MAX_COLUMNS, check_shape
+from steadynorm.io.tabular.spool import Spooled
 
 Row = list[str]
-Piece = bytes | memoryview  # whole lines of a text
+Piece = bytes | memoryview | Spooled  # whole lines of a text
 _PREVIEW_LINES, _PREVIEW_BYTES, _FURTHER_LINES = 400, 2**15, 12
 _QUOTED = re.compile(rb'"[^"\n]*"')
 

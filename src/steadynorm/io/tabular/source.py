@@ -3,11 +3,13 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from steadynorm.core.errors import InputError
+from steadynorm.engine.budget import Budget
 from steadynorm.io.stored_file import StoredFile
+from steadynorm.io.tabular.spool import Spooled, spooled
 
 PARQUET_MAGIC = b"PAR1"
 HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
@@ -22,6 +24,10 @@ class Source:
     data: bytes  # Parquet, HDF5, or else UTF-8 text with `\n` line ends
     worksheet: str | None = None  # where the text was made from a workbook
     notes: Sequence[str] = ()
+    rest: Sequence[Spooled] = ()  # what follows `data`, in a text too large to hold
+
+    def whole(self) -> "Source":
+        return replace(self, data=b"".join([self.data, *map(bytes, self.rest)]), rest=())
 
     @property
     def start(self) -> bytes:
@@ -38,6 +44,14 @@ class Source:
 def open_source(path: Path) -> Source:
     """The file's content; of a workbook, the main worksheet."""
     return unpack(path, StoredFile(path).content())[0]
+
+
+def data_source(file: StoredFile, budget: Budget) -> Source:
+    """As `open_source`, but most of a large text stays on disk."""
+    path = file.path / file.member if file.member else file.path
+    if pieces := spooled(file, budget):
+        return replace(unpack(path, bytes(pieces[0]))[0], rest=pieces[1:])
+    return unpack(path, file.content())[0]
 
 
 def unpack(path: Path, data: bytes) -> list[Source]:

@@ -11,7 +11,9 @@ import numpy as np
 import polars as pl
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import fill
 from steadynorm.core.types import Floats
+from steadynorm.engine.scratch import mapped_table
 from steadynorm.io.size_limits import check_shape
 from steadynorm.io.spelling import names_ids
 from steadynorm.io.tabular.grid import Cells, Grid, as_cells, tidy
@@ -27,6 +29,7 @@ from steadynorm.io.tabular.rows import (
     first_lines,
     split_rows,
 )
+from steadynorm.io.tabular.spool import Spooled
 
 _PREVIEW_ROWS = 40
 _NEXT_LINE = re.compile(rb"\n(.*\n)")
@@ -38,6 +41,7 @@ class TextGrid(Grid):
     """`data` is a whole file, or the part of one that starts on `first_line`.
 
     `label_rows` rows below the header describe the samples; None finds them by their look.
+    With a `rest`, which follows `data` on disk, the values are read into a scratch file too.
     """
 
     def __init__(
@@ -48,6 +52,7 @@ class TextGrid(Grid):
         *,
         first_line: int = 1,
         label_rows: int | None = 0,
+        rest: Sequence[Spooled] = (),
     ):
         self.separator = find_separator(data, file)
         split = split_rows(data, self.separator, len(first_lines(data)) + (label_rows or 0))
@@ -60,8 +65,10 @@ class TextGrid(Grid):
         if not below:
             raise InputError("The table has no rows below its header.", "Export it again.", file)
         skipped = split[start - 1][0] if start else 0
-        least = max(_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN * len(below[0]))
+        least = min(max(_PIECE_BYTES, _PIECE_BYTES_PER_COLUMN * len(below[0])), 2 * _PIECE_BYTES)
         self._pieces = cut_at_lines(data, sum(map(len, islice(BytesIO(data), skipped))), least)
+        self._pieces += rest
+        self._on_disk = bool(rest)
         self._first_line = first_line + skipped
         self.above = [row for row in rows[:at] if any(row)]
         self._labels = rows[at + self.has_header : start]
@@ -78,7 +85,7 @@ class TextGrid(Grid):
         width, height = len(self.names), 0
         for at, piece in enumerate(self._pieces):
             if not (rows := even_rows(bytes(piece), self.separator, width)):
-                rest = b"".join(self._pieces[at:])
+                rest = b"".join(map(bytes, self._pieces[at:]))
                 check_shape(height + rest.count(b"\n"), width, file)
                 even = Rectangle(rest, self.separator, width, file, self._first_line + height)
                 self._pieces[at:], self._shortest = [even.body], even.shortest
@@ -126,8 +133,9 @@ class TextGrid(Grid):
         lines: dict[tuple[int, int], bytes] = {}
         step = max(1, sum(map(len, self._pieces)) // rows)
         for number, piece in enumerate(self._pieces):
+            text = bytes(piece) if isinstance(piece, Spooled) else piece
             for start in range(0, len(piece), step):
-                if line := _NEXT_LINE.search(piece, start):
+                if line := _NEXT_LINE.search(text, start):
                     lines[number, line.start()] = line[1]
         # A line that is part of a quoted cell is no row.
         whole = [
@@ -148,7 +156,8 @@ class TextGrid(Grid):
             return self.text(texts), self.parse(numbers)
         types = dict.fromkeys(texts, pl.String) | dict.fromkeys(numbers, pl.Float64)
         cells: list[Cells] = [[] for _ in texts]
-        values, done = np.empty((self.height, len(numbers)), order="F"), 0
+        shape, done = (self.height, len(numbers)), 0
+        values = mapped_table(shape) if self._on_disk else np.empty(shape, order="F")
         for piece in self._pieces:
             columns = self._load(piece, types).get_columns()
             parsed = columns[len(texts) :]
@@ -157,7 +166,7 @@ class TextGrid(Grid):
             for found, column in zip(cells, columns, strict=False):
                 found += as_cells(column)
             start, done = done, done + len(parsed[0])
-            values[start:done] = pl.DataFrame(parsed).to_numpy()
+            fill(values[start:done], pl.DataFrame(parsed).to_numpy())
         assert done == self.height
         return cells, values
 
