@@ -56,20 +56,60 @@ def noisy_copies(data, folder, count):
     return paths
 
 
+def other_chip(data, folder, count):
+    """Text CELs shaped as HG-U133A's, 22,283 sets of 11 probes on 712 x 712, and their layout.
+
+    The probes are those of real chips, moved to new cells. Returns the probe table's path.
+    """
+    side, sets, size = 712, 22_283, 11
+    study, random = sn.read(real_cels(data)[:6], layout=data / LAYOUT), np.random.default_rng(0)
+    old = study.layout
+    firsts = np.resize(old.starts[:-1][np.diff(old.starts) >= size], sets)
+    probes = (firsts[:, None] + np.arange(size)).ravel()
+    y, x = np.divmod(random.permutation(side * side // 2)[: len(probes)], side)
+    origins = random.integers(0, SIDE * SIDE, (side, side))
+    origins[2 * y, x], origins[2 * y + 1, x] = old.pm[probes], old.mm[probes]
+    folder.mkdir()
+    names = np.repeat([f"{200_000 + number}_at" for number in range(sets)], size)
+    places = {"probeset": names, "pm_x": x, "pm_y": 2 * y, "mm_x": x, "mm_y": 2 * y + 1}
+    pl.DataFrame(places).write_csv(layout := folder.with_suffix(".tsv"), separator="\t")
+
+    head = (
+        f"[CEL]\nVersion=3\n\n[HEADER]\nCols={side}\nRows={side}\nTotalX={side}\nTotalY={side}\n"
+        "DatHeader=[0..46000]  a:CLS=4733 RWS=4733 \x14  \x14 Other.1sq \x14  \x14 6\n\n"
+        f"[INTENSITY]\nNumberCells={side * side}\nCellHeader=X\tY\tMEAN\tSTDV\tNPIXELS\n"
+    )
+    tail = (
+        "\n[MASKS]\nNumberCells=0\nCellHeader=X\tY\n\n[OUTLIERS]\nNumberCells=0\nCellHeader=X\tY\n"
+    )
+    y, x = np.divmod(np.arange(side * side), side)
+    cells = pl.DataFrame({"x": x, "y": y}).select(pl.all().cast(str).str.pad_start(3))
+    real = [read()[origins.ravel()] for read in study.readers]
+    for number in range(count):
+        means = real[number % 6] * np.exp2(random.normal(random.normal(0, 0.2), 0.1, len(x)))
+        table = cells.with_columns(mean=means, deviation=means / 7, pixels=pl.lit(" 16"))
+        text = (
+            head + table.write_csv(separator="\t", include_header=False, float_precision=1) + tail
+        )
+        packed = igzip.compress(text.replace("\n", "\r\n").encode())
+        (folder / f"copy{number:05}.CEL.gz").write_bytes(packed)
+    return layout
+
+
 def run_r(script, *arguments):
     command = ["Rscript", "-e", f"args <- commandArgs(TRUE); {script}", *map(str, arguments)]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
-def save_r_layout(data, path):
+def save_r_layout(table, path, side=SIDE):
     """Save the probe table for R: after `load(path)`, affy takes `cdfname = "layout"`."""
     run_r(
         f"""probes <- read.delim(args[1])
-        cells <- with(probes, cbind(pm = pm_y * {SIDE} + pm_x, mm = mm_y * {SIDE} + mm_x)) + 1
+        cells <- with(probes, cbind(pm = pm_y * {side} + pm_x, mm = mm_y * {side} + mm_x)) + 1
         rows <- split(seq_len(nrow(cells)), probes$probeset)
         layout <- list2env(lapply(rows, function(set) cells[set, , drop = FALSE]))
         save(layout, file = args[2])""",
-        data / LAYOUT,
+        table,
         path,
     )
     return path
@@ -225,7 +265,7 @@ def main():
     parser.add_argument("data", nargs="?", type=Path, default=Path("../shared/data"))
     data = parser.parse_args().data.resolve()
     with tempfile.TemporaryDirectory() as scratch:
-        r_layout = save_r_layout(data, Path(scratch, "layout.rda"))
+        r_layout = save_r_layout(data / LAYOUT, Path(scratch, "layout.rda"))
         rows = [
             *agreement_with_r(data, r_layout),
             *agreement_with_vendor(data),

@@ -166,7 +166,7 @@ def command_races(scratch, data):
             partial(r_process, FROM_TABLE + LIMMA, table, sheet, "group", theirs),
         )
 
-    r_layout = save_r_layout(data, scratch / "layout.rda")
+    r_layout = save_r_layout(data / LAYOUT, scratch / "layout.rda")
     classic = ("--method", "quantile", "--no-report")
     with_limma = RMA + 'library(limma); sheet <- fread(args[2], colClasses = "character")' + LIMMA
     for count in (6, 48):

@@ -116,6 +116,8 @@ def test_archives_that_expand_too_far_are_refused(tmp_path, monkeypatch):
 def test_a_worksheet_with_one_far_cell_is_refused_before_it_is_opened(tmp_path):
     with pytest.raises(sn.InputError, match="1,048,576 rows and 16,384 columns"):
         sn.read(save(tmp_path, edited_workbook(b'r="G13"', b'r="XFD1048576"')))
+    with pytest.raises(sn.InputError, match="row 1000000 or column AW"):
+        sn.read(save(tmp_path, edited_workbook(b'r="G13"', b'r="AW1000000"')))
 
 
 def test_too_many_columns_or_bytes_are_refused(tmp_path, monkeypatch):

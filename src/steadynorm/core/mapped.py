@@ -67,17 +67,17 @@ def fill(target: Floats, values: Floats) -> None:
         block[:] = values[:, span]
 
 
-def take_rows(values: Floats, rows: Any) -> Floats:
+def take_rows(values: Floats, rows: Any) -> Any:
     """Kept where `values` are."""
     if (file := mapped_file(values)) is None:
-        return np.asarray(values[rows])
+        return values[rows]
     taken = file.another((len(np.arange(len(values))[rows]), values.shape[1]))
     for span, block in in_blocks(values):
         fill(taken[:, span], block[rows])
     return taken
 
 
-def take_columns(values: Floats, columns: Any) -> Floats:
+def take_columns(values: Floats, columns: Any) -> Any:
     """Kept where `values` are."""
     if (file := mapped_file(values)) is None:
         return values[:, columns]

@@ -20,6 +20,7 @@ _UNCALCULATED = re.compile(
     rb"""[<:]c\s(?![^<>]*\bt=["']str)[^<>]*?\br=["'](\w+)[^<>]*>\s*"""
     rb"""<(?:\w+:)?f\b[^<>]*(?:/>|>[^<>]*</[\w:]+>)(?!\s*<(?:\w+:)?v>[^<])"""
 )
+_ANY_WORKSHEET, _SPARSEST = 2 * 10**6, 20  # the cells that it may span; or more, per filled one
 _DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
@@ -92,7 +93,15 @@ def _check_extent(path: Path, xml: bytes) -> None:
         rows.add(cell[2])
     last = max((name.upper() for name in letters), key=lambda name: (len(name), name), default=b"A")
     columns = sum((letter - 64) * 26**power for power, letter in enumerate(last[:8][::-1]))
-    check_shape(max(map(int, rows)), columns, path, MAX_WORKBOOK_CELLS)
+    height, filled = max(map(int, rows)), xml.count(b"/c>") + xml.count(b":c>")
+    if height * columns > max(_ANY_WORKSHEET, _SPARSEST * filled):
+        raise InputError(
+            f"A worksheet spans {height:,} rows and {columns:,} columns, but only {filled:,} cells "
+            "are filled: a stray one lies far from the table.",
+            f"Delete what is in row {height} or column {last[:8].decode()}; Ctrl+End goes there.",
+            path,
+        )
+    check_shape(height, columns, path, MAX_WORKBOOK_CELLS)
 
 
 def _as_text(book: CalamineWorkbook, name: str) -> bytes:
