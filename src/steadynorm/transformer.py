@@ -27,12 +27,17 @@ class SteadyNormalizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):  
     Matrices are samples x features, the transpose of what the rest of steadynorm takes.
     `transform` never sees labels, not even in `fit_transform`, so none can leak into its values.
 
-    method, scale, controls, expect, threads: as for `normalize`.
-    use_labels: whether `fit` takes class labels in `y` as the study's groups.
-    options: the method's own, by name.
-
     After `fit`, `model_` is the frozen model. A finite input never gives NaN: a value that stands
     for "not detected", such as a protein's 0, becomes `lowest_`, the least value of the study.
+
+    Args:
+        method: As for `normalize`.
+        scale: As for `normalize`.
+        use_labels: Whether `fit` takes class labels in `y` as the study's groups.
+        controls: As for `normalize`.
+        expect: As for `normalize`.
+        threads: As for `normalize`.
+        options: The method's own, by name.
     """
 
     def __init__(

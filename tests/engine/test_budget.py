@@ -61,7 +61,7 @@ def test_matrices_go_to_disk_past_the_limit_and_come_back_when_there_is_room():
 
 
 def test_by_default_the_result_of_a_held_matrix_stays_in_memory_if_it_can(monkeypatch):
-    monkeypatch.setattr(engine_module, "DEFAULT_CAP", 1000)
+    monkeypatch.setattr("steadynorm.engine.budget.DEFAULT_CAP", 1000)
     values = np.zeros((1000, 10))
     assert not stored(Engine(), values).store.in_memory
     assert Engine().wrap(values).take_rows(np.arange(1000)).store.in_memory

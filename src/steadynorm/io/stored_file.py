@@ -12,7 +12,7 @@ from isal import igzip, isal_zlib
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
-from steadynorm.io.size_limits import check_expansion, check_size
+from steadynorm.io.size_limits import check_expansion, check_size, unpacked_limit
 from steadynorm.io.tool_folders import nested_outputs, refuse_several_tools, tool_of
 
 _GZIP_WINDOW = 31
@@ -156,9 +156,9 @@ def gunzip(data: bytes, file: str | Path) -> bytes:
     """Inflate `data` if it is gzip, within the limit on expansion. `file` names it in errors."""
     if not data.startswith(GZIP_MAGIC):
         return data
-    content = BytesIO()
-    content.writelines(_inflated(BytesIO(data), len(data), _PIECE, file))
-    return content.getvalue()
+    # The last bytes usually give the size, and a content read in one piece is never copied.
+    size = min(max(int.from_bytes(data[-4:], "little") + 1, _PIECE), unpacked_limit(len(data)) + 1)
+    return b"".join(_inflated(BytesIO(data), len(data), size, file))
 
 
 def _inflated(packed: IO[bytes], packed_size: int, size: int, file: str | Path) -> Iterator[bytes]:
