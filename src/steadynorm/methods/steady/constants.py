@@ -39,7 +39,7 @@ MOST_FACTORS = 12
 MOST_SHARED = 6  # the leading factors that are no part of a gene's own noise; a third of the df
 # By chance, groups of patients differ along a factor by a t of up to about a + b / df. A larger
 # difference, as in tumour purity, is part of the change, and is not regressed out.
-CHANCE_LIMIT = (3.2, 8.0)
+CHANCE_LIMIT = (2.4, 8.0)
 CHANCE_STEEPNESS = 16
 
 # The ladder of effects, in units of the study's mean absolute difference
@@ -110,8 +110,8 @@ DISTINCT = 3.5  # widths between two anchors that cannot be averaged
 VALLEY = 0.9  # nor can two with fewer genes than this between them, as a share of the lower one
 # An anchor's error in widths of its hump: where changes are balanced, and per lopsided share. Set
 # so that two errors cover the truth in nine of ten studies with real sizes of change.
-ROUGHNESS = (0.1, 0.7)
-ROUGH_ERROR = 0.012  # log2; with more of that error, an anchor is rough
+ROUGHNESS = (0.08, 0.65)
+ROUGH_ERROR = 0.01  # log2; with more of that error, an anchor is rough
 CONTRARY_SHARE = 0.05  # so many more changes against the expected direction are worth a note
 STEADY_CHANGE = 0.2  # log2; a gene that changed by less, which is 15%, counts as steady
 
