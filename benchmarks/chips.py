@@ -74,14 +74,11 @@ def other_chip(data, folder, count):
     places = {"probeset": names, "pm_x": x, "pm_y": 2 * y, "mm_x": x, "mm_y": 2 * y + 1}
     pl.DataFrame(places).write_csv(layout := folder.with_suffix(".tsv"), separator="\t")
 
-    head = (
-        f"[CEL]\nVersion=3\n\n[HEADER]\nCols={side}\nRows={side}\nTotalX={side}\nTotalY={side}\n"
-        "DatHeader=[0..46000]  a:CLS=4733 RWS=4733 \x14  \x14 Other.1sq \x14  \x14 6\n\n"
-        f"[INTENSITY]\nNumberCells={side * side}\nCellHeader=X\tY\tMEAN\tSTDV\tNPIXELS\n"
-    )
-    tail = (
-        "\n[MASKS]\nNumberCells=0\nCellHeader=X\tY\n\n[OUTLIERS]\nNumberCells=0\nCellHeader=X\tY\n"
-    )
+    head = igzip.decompress(real_cels(data)[0].read_bytes()).decode().replace("\r", "")
+    head = head[: head.index("NPIXELS\n") + 8].replace("HG_U95A", "Other")
+    head = head.replace(f"={SIDE}\n", f"={side}\n").replace(f"={SIDE**2}\n", f"={side**2}\n")
+    empty = "\n[{}]\nNumberCells=0\nCellHeader=X\tY\n"
+    tail = empty.format("MASKS") + empty.format("OUTLIERS")
     y, x = np.divmod(np.arange(side * side), side)
     cells = pl.DataFrame({"x": x, "y": y}).select(pl.all().cast(str).str.pad_start(3))
     real = [read()[origins.ravel()] for read in study.readers]

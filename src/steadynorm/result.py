@@ -1,6 +1,6 @@
 """A normalized study, and its tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -256,13 +256,17 @@ def differential(
 
     options = {"test": test, "trend": trend, "min_fold": min_fold, "sample_weights": sample_weights}
     _require_contrasts(result)
-    changes = result.with_tests(**options).analysis.changes
+    return pl.concat(contrast_tables(result.with_tests(**options)))
+
+
+def contrast_tables(result: Result) -> Iterator["pl.DataFrame"]:
+    """The rows of `differential`, a contrast at a time."""
+    import polars as pl
+
     genes = _table({"id": result.data.ids}, {})["id"]
     about = _table({}, result.annotation).to_dict()
-    return pl.concat(
-        _table({"id": genes, "contrast": pl.lit(each.name), **each.columns}, about)
-        for each in changes
-    )
+    for each in result.analysis.changes:
+        yield _table({"id": genes, "contrast": pl.lit(each.name), **each.columns}, about)
 
 
 def _require_contrasts(result: Result) -> None:

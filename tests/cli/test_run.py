@@ -232,7 +232,7 @@ def test_an_error_in_a_table_written_meanwhile_leaves_nothing(study, monkeypatch
     def fail(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("steadynorm.pipeline.run.write_differential", fail)
+    monkeypatch.setattr("steadynorm.pipeline.run.write_parts", fail)
     assert "No space left" in invoke(*GROUPED, "--method", "median", status=2)
     assert len(list(study.iterdir())) == 2
 

@@ -17,7 +17,7 @@ _MOST_REASONS = 6
 def run_facts(run: Run) -> Iterator[tuple[str, str]]:
     yield from study_facts(run.result)
     yield "Method", _method(run.result)
-    if run.differential is None:
+    if not run.result.design.contrasts:
         yield "Tests", "none, since no --group was given"
     else:
         yield from (("Changed", line) for line in _changes(run.result))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import chain, repeat
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -75,7 +76,7 @@ class StoredFile:
         try:
             with (self.home / self.path).open("rb") as file:
                 if self.stored(2) == GZIP_MAGIC:
-                    yield from _inflated(file, self.stored_size(), size, str(self))
+                    yield from _inflated(file, self.stored_size(), repeat(size), str(self))
                 else:
                     yield from iter(lambda: file.read(size), b"")
         except OSError as error:
@@ -157,15 +158,17 @@ def gunzip(data: bytes, file: str | Path) -> bytes:
     if not data.startswith(GZIP_MAGIC):
         return data
     # The last bytes usually give the size, and a content read in one piece is never copied.
-    size = min(max(int.from_bytes(data[-4:], "little") + 1, _PIECE), unpacked_limit(len(data)) + 1)
-    return b"".join(_inflated(BytesIO(data), len(data), size, file))
+    stated = min(max(int.from_bytes(data[-4:], "little"), 1), unpacked_limit(len(data)))
+    return b"".join(_inflated(BytesIO(data), len(data), chain([stated], repeat(_PIECE)), file))
 
 
-def _inflated(packed: IO[bytes], packed_size: int, size: int, file: str | Path) -> Iterator[bytes]:
+def _inflated(
+    packed: IO[bytes], packed_size: int, sizes: Iterator[int], file: str | Path
+) -> Iterator[bytes]:
     unpacked = 0
     try:
         with igzip.open(packed) as stream:  # type: ignore[no-untyped-call]
-            while piece := stream.read(size):
+            while piece := stream.read(next(sizes)):
                 unpacked += len(piece)
                 check_expansion(packed_size, unpacked, file)
                 yield piece

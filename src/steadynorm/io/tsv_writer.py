@@ -38,10 +38,17 @@ def neutralize(texts: pl.Series) -> pl.Series:
 
 
 def write_table(path: Path, frame: pl.DataFrame) -> None:
-    shown = pl.DataFrame([_shown(column) for column in frame])
+    write_parts(path, [frame])
+
+
+def write_parts(path: Path, frames: Iterable[pl.DataFrame]) -> None:
+    """One table, from frames that have the same columns."""
     with path.open("wb") as file:
-        file.write(_header(frame.columns))
-        file.writelines(map(_text, shown.iter_slices(_ROWS_AT_ONCE)))
+        for at, frame in enumerate(frames):
+            if not at:
+                file.write(_header(frame.columns))
+            shown = pl.DataFrame([_shown(column) for column in frame])
+            file.writelines(map(_text, shown.iter_slices(_ROWS_AT_ONCE)))
 
 
 def write_matrix_table(

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -20,13 +20,19 @@ from steadynorm.core.progress import stage
 from steadynorm.io.gene_lists import GeneSet
 from steadynorm.io.matrix_formats import check_format, write_matrix
 from steadynorm.io.reading import AnyPath, as_paths
-from steadynorm.io.tsv_writer import letters, significant_digits, write_matrix_table, write_table
+from steadynorm.io.tsv_writer import (
+    letters,
+    significant_digits,
+    write_matrix_table,
+    write_parts,
+    write_table,
+)
 from steadynorm.methods.registry import DEFAULT_METHOD, find_method
 from steadynorm.normalization import normalize
 from steadynorm.pipeline.job import Job, read_controls, split_off_reading, start_job
 from steadynorm.report.checks import Verdict
 from steadynorm.report.quality import check_quality
-from steadynorm.result import Result, differential
+from steadynorm.result import Result, contrast_tables, differential
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,18 +41,21 @@ class Run:
 
     Attributes:
         result: As from `normalize`. It remembers the options of the tests.
-        differential: As from `differential`; None without groups.
         verdicts: One from each quality check.
         folder: Where the results are.
         files: Their names.
     """
 
     result: Result
-    differential: pl.DataFrame | None  # None without groups
     verdicts: Sequence[Verdict]
     notes: Sequence[str]
     folder: Path
     files: Sequence[str]
+
+    @cached_property
+    def differential(self) -> pl.DataFrame | None:
+        """As from `differential`; None without groups."""
+        return differential(self.result) if self.result.design.contrasts else None
 
 
 def run(
@@ -111,9 +120,10 @@ def write_results(
     folder, notes = job.folder, list(result.notes)
     changes = enrichment = ranked = None
     if result.design.contrasts:
-        changes = differential(result)
+        changes = result.analysis.changes
         notes += result.analysis.notes
-        job.meanwhile(write_differential, folder, changes, len(result.data.ids))
+        parts = map(_by_evidence, contrast_tables(result))
+        job.meanwhile(write_parts, folder / "differential.tsv", parts)
         write_table(folder / "contrasts.tsv", result.contrasts)
         if sets is not None:
             with stage("Testing gene sets"):
@@ -153,7 +163,7 @@ def write_results(
         **_describe(result),
         "quality": [asdict(verdict) for verdict in verdicts],
     }
-    return Run(result, changes, verdicts, notes, folder, ())
+    return Run(result, verdicts, notes, folder, ())
 
 
 def _check_early(
@@ -195,12 +205,11 @@ def _write_matrices(folder: Path, result: Result, formats: Sequence[str]) -> Non
             write_matrix_table(folder / f"{stem}.tsv", data.ids, samples, matrix, cells)
 
 
-def write_differential(folder: Path, table: pl.DataFrame, genes: int) -> None:
-    """Each contrast with its likeliest changes first, or else its largest. Controls come last."""
+def _by_evidence(table: pl.DataFrame) -> pl.DataFrame:
+    """A contrast with its likeliest changes first, or else its largest. Controls come last."""
     size = -np.abs(table["log2_fold_change"].to_numpy())
     keys = [table[name].to_numpy() for name in ("p_value", CONTROL_PROBE) if name in table]
-    order = np.lexsort((size, *keys, np.arange(len(table)) // genes))
-    write_table(folder / "differential.tsv", table[order])
+    return table[np.lexsort((size, *keys))]
 
 
 def _describe(result: Result) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """The page's figures, each with its title and a sentence on how to read it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
 
-import polars as pl
 from matplotlib.figure import Figure
 
-from steadynorm.analysis.missing_values import BOUND
+from steadynorm.analysis.tests import Changes
 from steadynorm.report import plots
 from steadynorm.report.drawing import Picture, View, draw
 from steadynorm.report.plots.chips import MOST_CHIPS
@@ -24,14 +23,14 @@ _MOST_COLOURINGS = 12
 
 
 def draw_sections(
-    result: Result, differential: pl.DataFrame | None, values: bool
+    result: Result, changes: Sequence[Changes], values: bool
 ) -> dict[str, list[Picture]]:
     """Each section's pictures, without those that do not apply to this study or method."""
     sections = {
-        "findings": _findings(result, differential),
+        "findings": _findings(result, changes),
         "normalization": _normalization(result),
         "evidence": _evidence(result),
-        "genes": [] if differential is None else _genes(result, differential, values),
+        "genes": _genes(result, changes, values) if changes else [],
         "quality": _quality(result),
     }
     pictures = {name: _draw(result, entries) for name, entries in sections.items()}
@@ -63,10 +62,10 @@ def _some_contrasts(
     return text * (count > most)
 
 
-def _findings(result: Result, differential: pl.DataFrame | None) -> list[Entry]:
+def _findings(result: Result, changes: Sequence[Changes]) -> list[Entry]:
     return [
         (
-            partial(plots.quantile_shift, differential=differential),
+            partial(plots.quantile_shift, differential=changes),
             "Does the normalization matter here?",
             f"The fold changes of all genes, as found here and as {result.assay.usual_name} "
             "normalization gives them. The further apart the curves, the more the choice matters. "
@@ -219,10 +218,10 @@ def _quality(result: Result) -> list[Entry]:
     ]
 
 
-def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Entry]:
-    bounded = BOUND in differential.columns and differential[BOUND].count() > 0
+def _genes(result: Result, changes: Sequence[Changes], values: bool) -> list[Entry]:
+    bounded = any(contrast.bounds.any() for contrast in changes)
     heatmap = (
-        partial(plots.heatmap, differential=differential),
+        partial(plots.heatmap, differential=changes),
         "The top genes, array by array",
         "The most significant rises and falls. Colour is a value less its gene's mean, and grey "
         "is missing. These genes were picked because they differ, so the pattern is no new "
@@ -230,17 +229,17 @@ def _genes(result: Result, differential: pl.DataFrame, values: bool) -> list[Ent
     )
     return [
         (
-            partial(plots.volcano, differential=differential),
+            partial(plots.volcano, differential=changes),
             "Volcano plot",
             "Each dot is a gene: further out is a larger change, and higher is stronger evidence. "
             "Colour marks a false discovery rate under 5%. Point at a dot for its name."
             + " A triangle is a bound: the change may be any amount larger." * bounded
             + " p-values under 1e-300 are drawn at 300."
-            * bool((differential["p_value"] < 1e-300).any())
+            * any((contrast.p_value < 1e-300).any() for contrast in changes)
             + _some_contrasts(result),
         ),
         (
-            partial(plots.p_value_histogram, differential=differential),
+            partial(plots.p_value_histogram, differential=changes),
             "p-values",
             "A spike at the left is the genes that changed, and a flat floor those that did not. "
             "A rise to the right means cautious tests: they allow for an uncertain anchor or for "

@@ -10,7 +10,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from steadynorm import __version__
-from steadynorm.analysis.tests import Changes
 from steadynorm.core.names import Words, counted, listed
 from steadynorm.report.checks import Verdict
 from steadynorm.report.drawing import Picture
@@ -19,6 +18,7 @@ from steadynorm.report.findings import Finding, state_findings
 from steadynorm.report.gene_data import Held, gene_data, what_is_held
 from steadynorm.report.manuscript import Manuscript, describe_methods
 from steadynorm.report.packing import pack
+from steadynorm.report.plots.changes import Tests, changes_of
 from steadynorm.report.tables import SetList, Table, array_list, enriched_sets, ranked_sets
 from steadynorm.result import Result
 
@@ -67,7 +67,7 @@ class Report:
 
 def render_report(
     result: Result,
-    differential: pl.DataFrame | None,
+    differential: Tests,
     verdicts: Sequence[Verdict],
     *,
     enrichment: pl.DataFrame | None = None,
@@ -80,7 +80,7 @@ def render_report(
     With `values=False`, the page holds no gene's value in any single array.
     """
     held = what_is_held(result, values)
-    changes = [] if differential is None else Changes.from_table(differential)
+    changes = [] if differential is None else changes_of(result, differential)
     tested = any(contrast.tested for contrast in changes)
     report = Report(
         words=result.words,
@@ -89,7 +89,7 @@ def render_report(
         description=result.method.description,
         findings=state_findings(result, changes, verdicts, command),
         notes=[*result.notes, *(result.analysis.notes if changes else ())],
-        pictures=draw_sections(result, differential, values),
+        pictures=draw_sections(result, changes, values),
         verdicts=verdicts,
         arrays=array_list(result, verdicts),
         contrasts=[contrast.name for contrast in changes],

@@ -1,5 +1,7 @@
 """The changed genes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
@@ -34,9 +36,11 @@ from steadynorm.stats.descriptive import density, density_grid
 _GENES_NAMED = 5
 _GROUPS = ("groups with replicates", "Give group labels.")
 
+Tests = pl.DataFrame | Sequence[Changes] | None  # the table of `differential`, or its parts
+
 
 @styled
-def volcano(result: Result, differential: pl.DataFrame | None = None) -> Figure:
+def volcano(result: Result, differential: Tests = None) -> Figure:
     """Evidence against size of change, for the contrasts with most significant genes."""
     tested = _tested(result, differential)
     figure, found = contrast_panels(result, [changes.name for changes in tested])
@@ -59,7 +63,7 @@ def volcano(result: Result, differential: pl.DataFrame | None = None) -> Figure:
 
 
 @styled
-def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) -> Figure:
+def p_value_histogram(result: Result, differential: Tests = None) -> Figure:
     """The p-values of those contrasts, beside the level that no change at all would give."""
     tested = _tested(result, differential)
     figure, found = contrast_panels(result, [changes.name for changes in tested], left=0.8)
@@ -73,7 +77,7 @@ def p_value_histogram(result: Result, differential: pl.DataFrame | None = None) 
 
 
 @styled
-def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> Figure:
+def quantile_shift(result: Result, differential: Tests = None) -> Figure:
     """The fold changes of this result, and those that the usual method would have given."""
     usual = result.assay.usual_name
     pairs = [each[:2] for each in most_affected(result, changes_of(result, differential))][
@@ -97,10 +101,12 @@ def quantile_shift(result: Result, differential: pl.DataFrame | None = None) -> 
     return figure
 
 
-def changes_of(result: Result, differential: pl.DataFrame | None) -> list[Changes]:
-    return result.analysis.changes if differential is None else Changes.from_table(differential)
+def changes_of(result: Result, differential: Tests) -> Sequence[Changes]:
+    if isinstance(differential, pl.DataFrame):
+        return Changes.from_table(differential)
+    return result.analysis.changes if differential is None else differential
 
 
-def _tested(result: Result, differential: pl.DataFrame | None) -> list[Changes]:
+def _tested(result: Result, differential: Tests) -> list[Changes]:
     tested = [changes for changes in changes_of(result, differential) if changes.tested]
     return needed(leading(tested) or None, *_GROUPS)

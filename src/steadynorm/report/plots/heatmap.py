@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import polars as pl
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from steadynorm.analysis.tests import Changes
 from steadynorm.core.types import Floats, Ints
-from steadynorm.report.plots.changes import changes_of
+from steadynorm.report.plots.changes import Tests, changes_of
 from steadynorm.report.plots.common import (
     colour_scale,
     gene_labels,
@@ -42,7 +41,7 @@ _SHADES = LinearSegmentedColormap.from_list("change", [DOWN, "white", UP]).with_
 
 
 @styled
-def heatmap(result: Result, differential: pl.DataFrame | None = None) -> Figure:
+def heatmap(result: Result, differential: Tests = None) -> Figure:
     """The most significant genes, each as log2 differences from its own mean."""
     rows = top_rows(changes_of(result, differential))
     needed(rows if len(rows) else None, "significant genes", "Give groups with replicates.")
