@@ -13,16 +13,21 @@ def pack(data: Any) -> str:
 
     An array's first bytes come first, then its second bytes and so on, which compresses better.
     """
-    blocks: list[bytes] = []
+    arrays: list[Any] = []
+    starts = [0]
 
     def refer(value: Any) -> Any:
         if not isinstance(value, np.ndarray):
             return list(value)
-        little = np.ascontiguousarray(value, value.dtype.newbyteorder("<")).ravel()
-        start = sum(map(len, blocks))
-        blocks.append(little.view(np.uint8).reshape(-1, value.itemsize).T.tobytes())
-        return {"array": value.dtype.name, "start": start, "length": value.size}
+        arrays.append(value)
+        starts.append(starts[-1] + value.nbytes)
+        return {"array": value.dtype.name, "start": starts[-2], "length": value.size}
 
     text = json.dumps(data, default=refer, separators=(",", ":"), allow_nan=False).encode()
-    whole = b"".join([len(text).to_bytes(4, "little"), text, *blocks])
-    return b64encode(isal_zlib.compress(whole, 2)).decode()
+    packer = isal_zlib.compressobj(2)
+    packed = bytearray(packer.compress(len(text).to_bytes(4, "little") + text))
+    for array in arrays:
+        little = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).ravel()
+        packed += packer.compress(little.view(np.uint8).reshape(-1, array.itemsize).T.tobytes())
+    packed += packer.flush()
+    return b64encode(packed).decode()
