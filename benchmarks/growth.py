@@ -2,7 +2,7 @@
 
 python -m benchmarks.growth [--data FOLDER] [--only REGEX]
 
-Rewrites the table of growth in docs/speed.md. Run it on an idle machine.
+Rewrites the tables of growth in docs/speed.md. Run it on an idle machine.
 """
 
 import argparse
@@ -20,13 +20,15 @@ from isal import igzip
 import steadynorm as sn
 from benchmarks.chips import LAYOUT, noisy_copies
 from benchmarks.doc_tables import rewrite_table
-from benchmarks.planted import plant, simulated_patients
+from benchmarks.planted import many_groups, plant, random_sets, simulated_patients
+from steadynorm.analysis.gene_sets import enrich, rank_sets
+from steadynorm.analysis.set_members import match_sets, read_sets
 from steadynorm.methods.registry import MODULES, find_method
 
 SIZES = ((20_000, 12), (200_000, 12), (20_000, 120))
 CHIPS = (6, 60)
 PATIENCE = 0.6  # seconds after which a thing is not timed again
-MOST_GROWTH = 20  # sorting and the processor's cache take a linear job somewhat past 10
+MOST_GROWTH = 15  # sorting and the processor's cache take a linear job somewhat past 10
 
 
 def seconds(job):
@@ -51,6 +53,46 @@ def normalizing(method, rows, arrays):
     values = np.asfortranarray(planted.observed)
     options = {"groups": planted.groups, "controls": controls, "scale": "log2"}
     return lambda: sn.normalize(values, method=method, **options).values
+
+
+def testing(values, groups, **options):
+    return lambda: sn.differential(sn.normalize(values, groups=groups, **options))
+
+
+def counts(rows, samples):
+    planted = study(rows, samples)
+    reads = np.random.default_rng(0).poisson(np.exp2(planted.observed))
+    return testing(reads, planted.groups, scale="counts")
+
+
+def proteins(rows, samples):
+    planted = study(rows, samples)
+    limits = np.random.default_rng(0).normal(5, 1, planted.observed.shape)
+    values = np.where(planted.observed < limits, np.nan, planted.observed + 18)
+    return testing(values, planted.groups, scale="log2", assay="proteins")
+
+
+def with_missing(groups):
+    return testing(*many_groups(4000, groups, 4, missing=0.3), scale="log2")
+
+
+def with_sets(count):
+    planted = study(*SIZES[0])
+    result = sn.normalize(planted.observed, groups=planted.groups, scale="log2")
+    sets = random_sets(list(result.data.ids), count)
+
+    def both_tests():
+        members = match_sets(read_sets(sets), result.data.ids, {})
+        return enrich(result.analysis.changes, members), rank_sets(result.analysis, members)
+
+    return both_tests
+
+
+DESIGNS = (
+    ("Groups of 4, with 30% of 4,000 genes' values missing", with_missing, ((4,), (40,))),
+    ("Groups, likewise", with_missing, ((10,), (100,))),
+    ("Gene sets, on 20,000 x 12", with_sets, ((3500,), (35_000,))),
+)
 
 
 def as_text(table, separator="\t"):
@@ -113,6 +155,8 @@ def jobs(data, scratch):
     """Each row's work, what prepares its job at a size, and its sizes, from the usual one."""
     for method in (name for name in MODULES if not find_method(name).needs_counts):
         yield f"`{method}`", partial(normalizing, method), SIZES
+    yield "Counts to tests", counts, SIZES
+    yield "Proteins to tests", proteins, [(rows // 4, samples) for rows, samples in SIZES]
     for kind in WRITERS:
         # Writing a workbook takes many times as long as reading it.
         sizes = [(rows // 4, arrays) for rows, arrays in SIZES] if kind == "xlsx" else SIZES
@@ -142,15 +186,23 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--only", help="run the rows whose work matches this, and write nothing")
     options = parser.parse_args()
-    rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for work, prepare, sizes in jobs(options.data.resolve(), Path(folder)):
-            if re.search(options.only or "", work):
-                rows.append(result_row(work, prepare, sizes))
-                print(f"| {' | '.join(rows[-1])} |", flush=True)
-    if not options.only:
-        header = ["Work", "Usual size", "Time", "10x the rows", "10x the arrays"]
-        rewrite_table("speed.md", "growth", header, rows)
+        tables = (
+            (
+                "growth",
+                ["10x the rows", "10x the samples"],
+                jobs(options.data.resolve(), Path(folder)),
+            ),
+            ("designs", ["10x as many"], DESIGNS),
+        )
+        for name, larger, works in tables:
+            rows = []
+            for work, prepare, sizes in works:
+                if re.search(options.only or "", work):
+                    rows.append(result_row(work, prepare, sizes))
+                    print(f"| {' | '.join(rows[-1])} |", flush=True)
+            if not options.only:
+                rewrite_table("speed.md", name, ["Work", "Usual size", "Time", *larger], rows)
 
 
 if __name__ == "__main__":

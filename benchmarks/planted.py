@@ -77,3 +77,17 @@ def plant(rng, patients, groups, *, share=0.3, shape="bends", purity=None, **kin
     changes = np.column_stack([np.zeros(genes), *drawn])
     truth = patients + changes[:, groups] * (1 if purity is None else purity)
     return Planted(distort(rng, truth, groups, shape), truth, groups, changes)
+
+
+def many_groups(genes, count, size, missing=0.0):
+    """The values and the groups of `count` groups of `size`, with a share missing at random."""
+    rng, groups = np.random.default_rng(0), np.arange(count).repeat(size)
+    values = plant(rng, simulated_patients(rng, genes, len(groups)), groups).observed
+    return np.where(rng.random(values.shape) < missing, np.nan, values), groups
+
+
+def random_sets(ids, count):
+    """Gene sets of 5 to 2,000 genes, 130 on average."""
+    rng, ids = np.random.default_rng(0), np.array(ids, dtype=object)
+    sizes = rng.lognormal(4.1, 1.2, count).clip(5, 2000).astype(int)
+    return {f"set{at}": rng.choice(ids, size).tolist() for at, size in enumerate(sizes)}

@@ -66,14 +66,25 @@ def peak_memory(pid):
 def measure(case, copies, layout, folder):
     folder.mkdir()
     study = link_study(copies, folder / "cels", case.arrays)
-    command = [Path(sys.executable).with_name("steadynorm"), "run", study, "--layout", layout]
-    command += ["--samples", study / "samples.tsv", "--group", "group", "-o", folder / "out"]
+    given = [study, "--layout", layout, "--samples", study / "samples.tsv", "--group", "group"]
+    cost = measure_command(given + case.options.split(), folder)
+    shutil.rmtree(folder)
+    return cost
+
+
+def measure_command(arguments, folder):
+    """The cost of `steadynorm run`, whose results and scratch files go to `folder`."""
+    command = [
+        Path(sys.executable).with_name("steadynorm"),
+        "run",
+        *arguments,
+        "-o",
+        folder / "out",
+    ]
     environment = {**os.environ, "STEADYNORM_SCRATCH": str(folder)}
     peaks, disk, free = {}, 0, shutil.disk_usage(folder).free
     started = time.perf_counter()
-    with psutil.Popen(
-        command + case.options.split(), env=environment, stdout=subprocess.DEVNULL
-    ) as process:
+    with psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(OSError, psutil.Error):  # one of them has just ended
                 for member in (process, *process.children(recursive=True)):
@@ -82,8 +93,7 @@ def measure(case, copies, layout, folder):
             time.sleep(0.1)
     seconds = time.perf_counter() - started
     if process.returncode:
-        raise SystemExit(f"The run of {case} failed.")
-    shutil.rmtree(folder)
+        raise SystemExit(f"The run of {arguments} failed.")
     return Cost(seconds, peaks.pop(process.pid), max(peaks.values(), default=0), disk)
 
 
@@ -95,7 +105,6 @@ def table_row(case, cost):
         f"{case.arrays:,}",
         f"`{case.options}`" if case.options else "default",
         memory,
-        f"{case.limit / MB:,.0f} MB" if case.limit else "",
         f"{cost.disk / GB:.1f} GB",
         f"{cost.seconds:.0f} s",
         f"{1000 * cost.seconds / case.arrays:.0f} ms",
@@ -111,11 +120,11 @@ def section(costs):
         f"On {len(os.sched_getaffinity(0))} cores, with "
         f"{psutil.virtual_memory().total / GB:.0f} GB of memory:",
         "",
-        "| Arrays | Options | Peak memory | Target | Peak disk | Time | Time an array |",
-        "|---|---|---|---|---|---|---|",
+        "| Chips | Options | Peak memory | Peak disk | Time | Time a chip |",
+        "|---|---|---|---|---|---|",
         *(table_row(case, cost) for case, cost in costs.items()),
         "",
-        f"Each further array took {1000 * further:.0f} ms. At that rate {COMPENDIUM:,} arrays "
+        f"Each further chip took {1000 * further:.0f} ms. At that rate {COMPENDIUM:,} chips "
         f"would take about {hours:.1f} hours",
         f"on this machine, and {large.disk * COMPENDIUM / LARGE.arrays / GB:,.0f} GB of disk.",
     ]

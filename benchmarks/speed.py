@@ -21,7 +21,7 @@ import polars as pl
 import qnorm
 
 import steadynorm as sn
-from benchmarks.chips import LAYOUT, noisy_copies, save_r_layout
+from benchmarks.chips import LAYOUT, noisy_copies, other_chip, save_r_layout
 from benchmarks.doc_tables import rewrite_table
 from benchmarks.planted import plant, simulated_patients
 
@@ -174,7 +174,7 @@ def command_races(scratch, data):
         sheet, size = folder / "samples.tsv", f"{count} CELs"
         chips = partial(run, folder, "--layout", data / LAYOUT)
         peer = partial(r_process, RMA + WRITE, folder, sheet, "group", theirs, r_layout)
-        target = 5 if count >= 48 else 2
+        target = 6 if count >= 48 else 2
         yield Race("CELs to RMA", size, "`just.rma`", target, partial(chips, *classic), peer)
         if count == 6:
             yield Race(
@@ -202,17 +202,26 @@ def command_races(scratch, data):
             partial(chips, "--method", "mas5-scale", "--summary", "mas5", "--no-report"),
             partial(r_process, MAS5 + WRITE, folder, sheet, "group", theirs, r_layout),
         )
+    layout = other_chip(data, folder := scratch / "other", 48)
+    r_layout = save_r_layout(layout, scratch / "other.rda", 712)
+    yield Race(
+        "CELs of another chip to RMA",
+        "48 CELs, 712 x 712",
+        "`just.rma`",
+        6,
+        partial(run, folder, "--layout", layout, *classic),
+        partial(r_process, RMA + WRITE, folder, sheet, "group", theirs, r_layout),
+    )
     numpy = partial(process, sys.executable, "-c", "import numpy")
     yield Race("`--help`", "", "`import numpy`", 0.5, partial(process, COMMAND, "--help"), numpy)
 
 
 def result_row(race):
     ours, theirs = best(race.ours), best(race.theirs)
-    missed = ", **missed**" if theirs / ours < race.target else ""
-    target = f"{race.target:g}x{missed}" if race.target else ""
+    missed = f"short of {race.target:g}x" if theirs / ours < race.target else ""
     times = f"{ours:.3g} s", race.peer, f"{theirs:.3g} s", f"{theirs / ours:.3g}x"
-    print(race.work, race.size, *times, target, sep=" | ", flush=True)
-    return race.work, race.size, *times, target
+    print(race.work, race.size, *times, missed, sep=" | ", flush=True)
+    return race.work, race.size, *times
 
 
 def main():
@@ -220,7 +229,7 @@ def main():
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     parser.add_argument("--only", help="run the rows whose work matches this, and write nothing")
     options = parser.parse_args()
-    header = "Work", "Size", "steadynorm", "Peer", "Its time", "Lead", "Target"
+    header = "Work", "Size", "steadynorm", "Peer", "Its time", "Lead"
     with tempfile.TemporaryDirectory() as folder:
         ENVIRONMENT["STEADYNORM_CACHE"] = f"{folder}/cache"
         tables = {
