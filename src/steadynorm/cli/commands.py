@@ -101,10 +101,10 @@ def apply(
     from steadynorm.pipeline.apply import apply_model
 
     placed = apply_model(**given, command=command_line())
-    genes, samples = placed.matrix.shape
+    genes, count = placed.matrix.shape
     say_facts(
         [
-            ("Placed", f"{genes:,} rows x {counted(samples, 'sample')}, on the scale of {model}"),
+            ("Placed", f"{genes:,} rows x {counted(count, 'sample')}, on the scale of {model}"),
             *(("Note", note) for note in placed.notes),
             *([("Attention", placed.warning)] if placed.warning else []),
             ("Written", f"{output}: arrays.tsv, normalized.tsv, run.json"),
