@@ -9,7 +9,10 @@ validation:
   omitted_files: warn
   unrecognized_links: warn
   anchors: warn
+extra_javascript: [https://cdn.jsdelivr.net/npm/mathjax@3/es5/tex-mml-chtml.js]
 markdown_extensions:
+  - pymdownx.arithmatex:
+      generic: true
   - toc:
       permalink: true
       toc_depth: 3
