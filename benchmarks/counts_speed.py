@@ -48,9 +48,9 @@ found.results_df.to_csv(sys.argv[3] + "/tests.tsv", sep="\\t")
 dds.to_df("normed_counts").T.to_csv(sys.argv[3] + "/normalized.tsv", sep="\\t")
 """
 PEERS = (
-    ("edgeR's TMM with limma's voom", 5, ["Rscript", "-e", IN_R % ("edgeR", VOOM)]),
-    ("DESeq2", 20, ["Rscript", "-e", IN_R % ("DESeq2", DESEQ2)]),
-    ("PyDESeq2", 20, [sys.executable, "-c", PYDESEQ2]),
+    ("edgeR's TMM with limma's voom", ["Rscript", "-e", IN_R % ("edgeR", VOOM)]),
+    ("DESeq2", ["Rscript", "-e", IN_R % ("DESeq2", DESEQ2)]),
+    ("PyDESeq2", [sys.executable, "-c", PYDESEQ2]),
 )
 
 
@@ -77,14 +77,14 @@ def main():
         table.write_bytes(gzip.decompress(counts.read_bytes()))
         run = [Path(sys.executable).with_name("steadynorm"), "run", table, "--samples", sheet]
         ours = best(clock, *run, "--group", "group", "--no-report", "--force", "-o", f"{scratch}/o")
-        rows = [["steadynorm", f"{ours:.2f}", "", ""]]
-        for name, target, command in PEERS:
+        rows = [["steadynorm", f"{ours:.2f}", ""]]
+        for name, command in PEERS:
             theirs = best(clock, *command, table, sheet, scratch)
-            rows.append([name, f"{theirs:.2f}", f"{theirs / ours:.1f}x", f"{target}x"])
+            rows.append([name, f"{theirs:.2f}", f"{theirs / ours:.1f}x"])
     if options.cpu:
         print(*rows, sep="\n")
     else:
-        rewrite_table("counts.md", "speed", ["Command", "Seconds", "Our lead", "Target"], rows)
+        rewrite_table("counts.md", "speed", ["Command", "Seconds", "Our lead"], rows)
 
 
 if __name__ == "__main__":

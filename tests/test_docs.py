@@ -44,6 +44,14 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
         exec(compile(example, page.name, "exec"), variables)
 
 
+def test_no_command_writes_where_an_earlier_one_did():
+    folders = [
+        a[a.index("-o") + 1] for a, status in commands(EVERY_PAGE) if "-o" in a and not status
+    ]
+    assert len(folders) > 20
+    assert sorted(folders) == sorted(set(folders))
+
+
 def test_the_commands_run_in_the_order_given(tmp_path, monkeypatch):
     """Those on the demo or a simulation; the others need files of the reader's own."""
     monkeypatch.chdir(tmp_path)
