@@ -1,4 +1,6 @@
 import errno
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -40,3 +42,13 @@ def test_memory_that_runs_out_gives_one_message_and_no_folder(tables, tmp_path, 
     printed = invoke("run", tables, "-o", tmp_path / "out", status=1)
     assert printed.count("The memory ran out") == 1
     assert list(tmp_path.iterdir()) == [tables]
+
+
+def test_a_run_without_tests_or_report_does_not_wait_for_scipy(tables, tmp_path):
+    script = (
+        "import sys; from steadynorm.cli.app import execute\n"
+        "print(execute(sys.argv[1:]), {'scipy.special', 'scipy.sparse'} & set(sys.modules))"
+    )
+    arguments = ["run", tables, "--method", "quantile", "--no-report", "-o", tmp_path / "out"]
+    printed = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+    assert printed.endswith("0 set()\n")

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from steadynorm.analysis.tests import FDR, Analysis, Changes
 from steadynorm.core.design import Design
@@ -93,9 +93,9 @@ def expected_false_share(usual: Changes, ours: Changes, shifts: Floats, bands: I
     if not called:
         return 0.0
     df = np.minimum(usual.df[tested], 1e6)
-    threshold = -stdtrit(df, FDR * called / tested.sum() / 2)
+    threshold = -scipy.special.stdtrit(df, FDR * called / tested.sum() / 2)
     bias = np.nan_to_num(shifts)[bands[tested]] / usual.standard_error[tested]
-    chances = stdtr(df, bias - threshold) + stdtr(df, -bias - threshold)
+    chances = scipy.special.stdtr(df, bias - threshold) + scipy.special.stdtr(df, -bias - threshold)
     unchanged = min(2 * float(np.mean(known > 0.5)), 1.0)  # Storey's estimate
     return min(unchanged * float(chances.sum()) / int(called), 1.0)
 

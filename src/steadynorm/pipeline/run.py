@@ -11,9 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from steadynorm.analysis.gene_sets import enrich, rank_sets
 from steadynorm.analysis.means import without_batches
-from steadynorm.analysis.set_members import match_sets, read_sets
 from steadynorm.analysis.tests import CONTROL_PROBE, split_off_tests
 from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
@@ -94,7 +92,11 @@ def run(
     tests = split_off_tests(choices)
     set_files = as_paths(gene_sets) if gene_sets else []
     _check_early(formats, set_files, own, choices)
-    ids, sets = read_controls(controls), read_sets(set_files) if set_files else None
+    ids, sets = read_controls(controls), None
+    if set_files:  # scipy.sparse is loaded only for them
+        from steadynorm.analysis.set_members import read_sets
+
+        sets = read_sets(set_files)
     paths = as_paths(inputs)
     with start_job(
         output, force, command, [*paths, *reading.values(), *set_files, controls]
@@ -102,6 +104,7 @@ def run(
         job.record["options"] = {**asked, "report": report, "report_values": report_values}
         study = job.read(paths, memory=choices.get("memory"), **reading)
         if report:
+            import_module("scipy.special")  # not beside them: they share modules of numpy
             job.meanwhile(_load_drawing_libraries)
         result = normalize(study, controls=ids, **choices, **own).with_tests(**tests)
         finished = write_results(job, result, sets, formats, report, report_values)
@@ -126,6 +129,9 @@ def write_results(
         job.meanwhile(write_parts, folder / "differential.tsv", parts)
         write_table(folder / "contrasts.tsv", result.contrasts)
         if sets is not None:
+            from steadynorm.analysis.gene_sets import enrich, rank_sets
+            from steadynorm.analysis.set_members import match_sets
+
             with stage("Testing gene sets"):
                 members = match_sets(sets, result.data.ids, result.annotation)
                 enrichment = enrich(result.analysis.changes, members)

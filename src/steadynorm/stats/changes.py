@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 import numpy as np
-from scipy.special import fdtrc, stdtr
+import scipy
 
 from steadynorm.core.design import Design
 from steadynorm.core.matrix import Matrix
@@ -139,8 +139,8 @@ def contrast_tests(
         effects, df = estimates.effects[:, index], estimates.df[:, index]
         error = np.sqrt(estimates.variances[:, index] + _anchor_variance(data, model, index))
         near, far = ((np.abs(effects) + side * least_change) / error for side in (-1, 1))
-        tail = stdtr(df, -near)
-        p = tail + (stdtr(df, -far) if least_change else tail)
+        tail = scipy.special.stdtr(df, -near)
+        p = tail + (scipy.special.stdtr(df, -far) if least_change else tail)
         tables[contrast.name] = {
             "log2_fold_change": effects,
             "t": np.sign(effects) * np.maximum(near, 0) + 0.0,  # without a negative zero
@@ -185,7 +185,7 @@ def group_test(
     # The normalization's own error widens each group's distance from the mean of all.
     own = variance * means.complete.unscaled.sum() / genes.get("weight", 1.0)
     f = f * own / (own + sum(_anchor_variance(data, means, level) for level in range(levels)))
-    p = fdtrc(df1, df2, f)
+    p = scipy.special.fdtrc(df1, df2, f)
     return {"f": f, "f_p_value": p, "f_fdr": benjamini_hochberg(p)}
 
 

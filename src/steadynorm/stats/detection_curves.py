@@ -10,7 +10,7 @@ identify however bright they are.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import softmax
+import scipy
 
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Floats, Ints
@@ -20,7 +20,7 @@ _BINS = 50
 _SHIFT_SDS = np.array([0.75, 1.25, 2, 3])  # real label-free studies have 1.5 to 3
 _SHIFTS = np.linspace(-15, 15, 41)  # the grid over which u is integrated
 _NODES = np.linspace(-3.5, 3.5, 11)
-_NODE_WEIGHTS = softmax(-0.5 * _NODES**2)
+_NODE_WEIGHTS = np.exp(-0.5 * _NODES**2) / np.exp(-0.5 * _NODES**2).sum()
 WIDE_SD = 6.0  # of a shift that has nothing to do with the level
 _ROUNDS = 4
 _RUN_PRECISION = np.diag([0.5, 5.0])  # holds a run with few gaps near the curve of all runs
@@ -108,7 +108,7 @@ def _chance_alike(odds: Floats, sd: float, members: Floats, bins: Ints, counts: 
     absent from one group. The shares of these do not depend on the level, as dimness would.
     """
     unseen = members.T @ np.logaddexp(0, odds[:, :, None] + _SHIFTS)
-    usual, wide = (softmax(-0.5 * (_SHIFTS / each) ** 2) for each in (sd, WIDE_SD))
+    usual, wide = (scipy.special.softmax(-0.5 * (_SHIFTS / each) ** 2) for each in (sd, WIDE_SD))
 
     def evidence(counts: Floats, unseen: Floats, prior: Floats) -> Floats:
         """Rows of one bin and count have one answer."""
@@ -123,7 +123,7 @@ def _chance_alike(odds: Floats, sd: float, members: Floats, bins: Ints, counts: 
     for count, own in zip(counts.T, np.moveaxis(unseen, 1, 0), strict=True):
         absent.append(np.where(count == 0, evidence(total, all_unseen - own, usual), -np.inf))
         unrelated += evidence(count, own, wide)
-    likelihood = softmax(np.array([*alike, unrelated, *absent]), axis=0)
+    likelihood = scipy.special.softmax(np.array([*alike, unrelated, *absent]), axis=0)
     shares = np.r_[0.9, np.full(len(likelihood) - 1, 0.1 / (len(likelihood) - 1))]
     for _ in range(30):
         shares *= likelihood @ (1 / (shares @ likelihood)) / len(bins)

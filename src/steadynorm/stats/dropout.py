@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.detection_curves import WIDE_SD, DetectionCurves
@@ -200,7 +200,7 @@ def _selection(
 
     def tail(share: Floats) -> tuple[Floats, Floats]:
         share = np.clip(share, 0.02, 1 - 1e-9)
-        limit = ndtri(share)
+        limit = scipy.special.ndtri(share)
         return limit, np.exp(-0.5 * limit**2) / (np.sqrt(2 * np.pi) * share)
 
     excess = correlation * tail(chance)[1]

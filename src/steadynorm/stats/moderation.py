@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import digamma, polygamma
+import scipy
 
 from steadynorm.core.types import Bools, Floats
 from steadynorm.stats.curve import natural_spline
@@ -46,16 +46,16 @@ def _fit_prior(
     half, sample = df[usable] / 2, variance[usable]
     # One variance near zero would otherwise rule the spread of the logarithms.
     sample = np.maximum(sample, 1e-5 * np.median(sample))
-    logs = np.log(sample) - digamma(half) + np.log(half)
+    logs = np.log(sample) - scipy.special.digamma(half) + np.log(half)
     basis = np.ones((len(df), 1)) if level is None else _trend_basis(level, usable)
     coefficients, _, rank, _ = np.linalg.lstsq(basis[usable], logs)
     centre = basis @ coefficients
     spread = ((logs - centre[usable]) ** 2).sum() / (len(logs) - rank)
-    excess = float(spread - polygamma(1, half).mean())
+    excess = float(spread - scipy.special.polygamma(1, half).mean())
     if excess <= 0:
         return np.full(len(df), sample.mean()) if level is None else np.exp(centre), np.inf
     prior_half = inverse_trigamma(excess)
-    return np.exp(centre + digamma(prior_half)) / prior_half, 2 * prior_half
+    return np.exp(centre + scipy.special.digamma(prior_half)) / prior_half, 2 * prior_half
 
 
 def _trend_basis(level: Floats, usable: Bools) -> Floats:
@@ -73,8 +73,8 @@ def inverse_trigamma(y: float) -> float:
     """Newton's method on 1 / trigamma, which is nearly linear (Smyth 2004, appendix)."""
     x = 0.5 + 1 / y
     for _ in range(60):
-        value = float(polygamma(1, x))
-        step = value * (1 - value / y) / float(polygamma(2, x))
+        value = float(scipy.special.polygamma(1, x))
+        step = value * (1 - value / y) / float(scipy.special.polygamma(2, x))
         x += step
         if abs(step) < 1e-12 * x:
             break

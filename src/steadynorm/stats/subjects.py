@@ -8,8 +8,8 @@ within subjects stands in for that between them only as far as the genes are see
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.polynomial import chebyshev
-from scipy.special import digamma, polygamma
 
 from steadynorm.core.types import Floats
 from steadynorm.stats.linear import LinearFit, LinearModel, Projection
@@ -114,8 +114,8 @@ def agreement(own: Stratum, other: Stratum) -> float:
 def _log_variances(variances: Floats, df: Floats) -> tuple[Floats, float]:
     """Unbiased logarithms, and the variance that chance alone gives them."""
     half, place = np.unique(df / 2, return_inverse=True)
-    logs = np.log(variances) - (digamma(half) - np.log(half))[place]
-    return logs, float(polygamma(1, half)[place].mean())
+    logs = np.log(variances) - (scipy.special.digamma(half) - np.log(half))[place]
+    return logs, float(scipy.special.polygamma(1, half)[place].mean())
 
 
 def _split(model: LinearModel, rows: Floats, weights: Floats | None) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from steadynorm.core.names import listed
 from steadynorm.core.types import Ints
@@ -76,5 +76,5 @@ def _confounding(groups: Ints, column: Sequence[str | None]) -> str | None:
     df = (table.shape[0] - 1) * (table.shape[1] - 1)
     # Cramér's V squared, less the part that chance gives.
     strength = (chi_square - df) / max(len(labels) * (min(table.shape) - 1) - df, 1)
-    p_value = chdtrc(df, chi_square)
+    p_value = scipy.special.chdtrc(df, chi_square)
     return "partly" if strength > _STRONG and p_value < _SIGNIFICANT else None

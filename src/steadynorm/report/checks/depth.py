@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from scipy.special import fdtrc
+import scipy
 
 from steadynorm.core.names import listed
 from steadynorm.core.types import Floats
@@ -56,7 +56,9 @@ def check_depth_by_group(result: Result) -> Verdict:
     ratio, spare = float(np.exp(np.ptp(means))), len(logs) - len(means)
     within = ((logs - means[design.groups]) ** 2).sum() / max(spare, 1)
     between = sizes @ (means - logs.mean()) ** 2 / (len(means) - 1)
-    by_chance = within > 0 and fdtrc(len(means) - 1, spare, between / within) > _CHANCE
+    by_chance = (
+        within > 0 and scipy.special.fdtrc(len(means) - 1, spare, between / within) > _CHANCE
+    )
     if ratio < _UNEVEN or by_chance:
         return verdict("pass", "The number of reads does not follow the groups.")
     low, high = design.levels[int(means.argmin())], design.levels[int(means.argmax())]
