@@ -50,7 +50,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
             controls[place] |= part.controls
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     if partial := int((np.bincount(np.concatenate(places)) < len(parts)).sum()):
-        notes.append(f"{partial:,} ids are missing from some of the files, and are gaps there.")
+        notes.append(f"{partial:,} ids are missing from some of the files, and are blank there.")
     names = iter(samples)
     return replace(
         first,

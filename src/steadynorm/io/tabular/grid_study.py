@@ -151,7 +151,7 @@ def spot_study(
         sheet |= {"array": [array] * len(dyes), "channel": dyes}
         notes.append("Each channel is a sample, and the channels of one array are a pair.")
     if (bad & ~empty[:, None]).any():
-        notes.append("Spots that the scanner's software flags as bad are gaps.")
+        notes.append("Spots that the scanner's software flags as bad are missing values.")
     if empty.any():
         notes.append(f"{empty.sum():,} empty spots were left out.")
     study = replace(
