@@ -338,3 +338,26 @@ def test_the_pull_down_has_its_known_partners(shared_data):
     found = table.filter(pl.col("fdr") < 0.05, pl.col("bound") == "at least")
     pairs = set(found.select("contrast", "symbol").iter_rows())
     assert {("Adnp - ctrl", "Cbx1"), ("Chd4BF - ctrl", "Adnp2")} <= pairs
+
+
+def test_apply_refuses_another_quantity_than_the_studys(tmp_path):
+    file = write(tmp_path, MAXQUANT | each("LFQ intensity {}") | each("iBAQ {}", VALUES[::-1]))
+    out, new = tmp_path / "out", tmp_path / "new"
+    invoke("run", file, "--columns", "iBAQ *", "--no-report", "-o", out)
+    assert "made from 'iBAQ'" in invoke("apply", out, file, "-o", new, status=2)
+    invoke("apply", out, file, "--columns", "iBAQ *", "-o", new)
+
+
+def test_apply_finds_a_protein_that_is_also_listed_as_a_contaminant(tmp_path):
+    twice = {"Protein IDs": [IDS[1], *IDS[1:]], "Potential contaminant": ["+"] + [""] * 59}
+    file = write(tmp_path, {"Protein IDs": IDS} | each("LFQ intensity {}") | twice)
+    result = sn.normalize(sn.read(file), method="median")
+    assert len(result.values) == 59
+    assert_allclose(result.model.apply(sn.read(file, keep_contaminants=True)), result.values)
+
+
+def test_a_protein_group_is_in_the_gene_sets_of_its_first_member(tmp_path):
+    groups = {"Gene names": [f"{gene};{gene}B" for gene in GENES]}
+    study = sn.read(write(tmp_path, PROTEINS["MaxQuant"] | groups))
+    result = sn.normalize(study, groups=["a", "a", "b", "b"], method="median")
+    assert result.gene_sets({"ten": GENES[:10]})["set_size"].to_list() == [10]

@@ -99,7 +99,8 @@ def match_sets(sets: Sequence[GeneSet], ids: Sequence[str], annotation: Columns)
 
 
 def _key(name: str) -> str:
-    return bare_id(name.upper())
+    """A protein group such as `H4C1;H4C2` is one measurement, and counts as its first member."""
+    return bare_id(name.upper().partition(";")[0])
 
 
 def _names_genes(column: str) -> bool:

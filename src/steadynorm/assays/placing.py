@@ -26,7 +26,7 @@ LEAST_SHARE = 0.1  # of the study's rows; with fewer the table is of another pla
 
 def freeze_table(study: Study, data: Normalized) -> Recipe:
     conversion = data.conversion
-    facts = {
+    facts: dict[str, object] = {
         "ids": list(study.ids),
         "scale": conversion.scale,
         "floor": float(conversion.floor),
@@ -34,6 +34,8 @@ def freeze_table(study: Study, data: Normalized) -> Recipe:
         "zeros_are_gaps": bool(conversion.zeros_are_gaps),
         "peak": conversion.peak,
     }
+    if isinstance(study, TableStudy) and study.quantity:
+        facts["quantities"] = {study.format: study.quantity}
     kept = {} if data.rows is None else {"rows": data.rows}
     return Recipe(facts, {"table": kept, "summary": data.frozen})
 
@@ -50,6 +52,12 @@ def place_table(
     """As `Assay.place`. `genes` is the number of rows that `placer` gives, if it joins some."""
     assert isinstance(study, TableStudy)
     facts, survey = dict(recipe.facts), survey_table(study)
+    quantity = facts.pop("quantities", {}).get(study.format)
+    if quantity and quantity != study.quantity:
+        raise survey.error(
+            f"The study was made from {quantity!r}, but the quantity here is {study.quantity!r}.",
+            "Choose the study's quantity with --columns.",
+        )
     sources, notes = match_rows(facts.pop("ids"), study)
     conversion = Conversion(reason="the study's were", **facts)
     if (rows := kept_rows(recipe)) is not None:
@@ -132,7 +140,7 @@ def match_rows(study_ids: Sequence[str], new: TableStudy) -> tuple[Ints, list[st
     """
     file = next(iter(new.sources), None)
     if new.format != BARE and _share_ids(study_ids, new.ids):
-        return _match_by_id(study_ids, new.ids, file)
+        return _match_by_id(study_ids, new, file)
     if len(new.ids) != len(study_ids):
         raise InputError(
             f"The study had {len(study_ids):,} rows and the new matrix has {len(new.ids):,}; "
@@ -155,18 +163,21 @@ def _are_positions(ids: Sequence[str]) -> bool:
 
 
 def _match_by_id(
-    study_ids: Sequence[str], new_ids: Sequence[str], file: Path | None
+    study_ids: Sequence[str], new: TableStudy, file: Path | None
 ) -> tuple[Ints, list[str]]:
     """The rows of a repeated id are matched in order.
 
     Where the two tables repeat it unequally often, nothing says which row is which, so it counts
     as absent.
     """
+    new_ids, contaminants = new.ids, new.annotation.get("contaminant")
     ours = respellings(new_ids, study_ids)
     wanted, offered = _rows_by_id(study_ids), _rows_by_id([ours.get(i, i) for i in new_ids])
     sources = [ABSENT] * len(study_ids)
     absent, repeated, unequal = [], [], []
     for name, rows in wanted.items():
+        if contaminants and len(offered.get(name, ())) > len(rows):  # the study left them out
+            offered[name] = [row for row in offered[name] if not contaminants[row]]
         if name not in offered:
             absent.append(name)
         elif len(offered[name]) != len(rows):

@@ -59,6 +59,7 @@ class Part:
 class TableStudy(Study):
     values: Floats  # ids x samples, as in the file, NaN for gaps
     scale: Scale | None = None  # where the file says
+    quantity: str | None = None  # the one that was read, where the format holds several
     gaps_were_zeros: bool = False  # the format writes 0 for a value that is missing
     detection: Floats | None = None  # Illumina's detection p-values, shaped as `values`
     lengths: Floats | None = None  # Salmon's effective lengths, shaped as `values`

@@ -142,7 +142,7 @@ def finish_study(
         study = replace(study, annotation=_commonest(study.annotation, genes))
     else:
         study = keep_rows(study, keep)
-    study = _with_short_names(study)
+    study = replace(_with_short_names(study), quantity=quantity)
     measured = np.where(study.values == 0, np.nan, study.values)
     used = np.fmin.reduce(measured, initial=np.inf) < np.fmax.reduce(measured, initial=-np.inf)
     if used.any() and not used.all():  # such as a plex's unused channels
