@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import steadynorm as sn
+from tests.support.command import invoke
 from tests.support.read_counts import changes, verdicts
 
 GROUPS = ["a"] * 4 + ["b"] * 4
@@ -197,3 +198,23 @@ def test_an_assay_that_is_asked_for_implies_its_scale():
         sn.normalize(cycles(), assay="qpcr", scale="log2")
     with pytest.raises(sn.InputError, match="Give --probe-map"):
         sn.normalize(panel()[0], assay="transcripts")
+
+
+@pytest.mark.parametrize("failed", ["Undetermined", 0, 40, 45])
+def test_a_well_below_detection_is_not_averaged_with_its_replicate(tmp_path, failed):
+    wells = [f"s{s},T{t},{cycle}" for s in (1, 2) for t in (1, 2) for cycle in (34, failed)]
+    (tmp_path / "plate.csv").write_text("\n".join(["Sample,Target,Cq", *wells]))
+    assert sn.read(tmp_path / "plate.csv").values.tolist() == [[34, 34], [34, 34]]
+
+
+def test_a_target_that_one_group_lacks_is_not_called_a_protein(tmp_path):
+    rng = np.random.default_rng(0)
+    cycles = (rng.normal(25, 2, (40, 1)) + rng.normal(0, 0.2, (40, 8))).round(2)
+    cycles[0, 4:] = 40
+    rows = [",".join([f"T{at}", *map(str, row)]) for at, row in enumerate(cycles)]
+    (tmp_path / "ct.csv").write_text("\n".join(["id," + ",".join("abcdefgh"), *rows]))
+    sheet = [f"{name},{'xy'[at // 4]}" for at, name in enumerate("abcdefgh")]
+    (tmp_path / "sheet.csv").write_text("\n".join(["sample,group", *sheet]))
+    design = ("--samples", tmp_path / "sheet.csv", "--group", "group", "--scale", "ct")
+    printed = invoke("run", tmp_path / "ct.csv", *design, "--no-report", "-o", tmp_path / "out")
+    assert "1 gene was seen on one side only" in printed

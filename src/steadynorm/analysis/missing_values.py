@@ -29,12 +29,14 @@ def observed_counts(matrix: Matrix, members: Floats) -> Ints:
     return matrix.per_gene(lambda _, values: np.isfinite(values) @ members).astype(np.int32)
 
 
-def describe_gaps(name: str, bounds: Floats, untested: Sequence[str], called: Bools) -> str:
+def describe_gaps(
+    name: str, gene: str, bounds: Floats, untested: Sequence[str], called: Bools
+) -> str:
     """A note on one contrast's rows without a measured change; empty where there are none."""
     bounded, parts = bounds.astype(bool), []
     if count := int(bounded.sum()):
         parts.append(
-            f"{counted(count, 'protein')} {'was' if count == 1 else 'were'} seen on one side only, "
+            f"{counted(count, gene)} {'was' if count == 1 else 'were'} seen on one side only, "
             f"so that the fold change is a bound ({(bounded & called).sum():,} called)"
         )
     if untested:

@@ -293,7 +293,8 @@ class Analysis:
             untested = [
                 self.data.ids[row] for row in np.flatnonzero(np.isnan(each.p_value)).tolist()
             ]
-            if note := describe_gaps(each.name, bounds, untested, each.calls != 0):
+            gene = self.assay.words.gene
+            if note := describe_gaps(each.name, gene, bounds, untested, each.calls != 0):
                 notes.append(note)
         return notes
 

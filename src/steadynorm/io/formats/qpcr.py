@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.normalized import LAST_CYCLE
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats import table
 from steadynorm.io.formats.format import Format, Hints
@@ -25,7 +26,6 @@ _CYCLE_CELL = re.compile(
     '(?im)[\t,;][" ]*(?:c(?:[tqp]|\u0442|rt)|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
 )
 _NO_SAMPLE = re.compile(r"(?i)ntc|nrt|nac|no.?(rt|template).*|st(andar)?d(-\d+)?|(neg|pos).ctrl.*")
-_HIGHEST_CYCLE = 50
 
 
 def _wells_header(source: Source) -> int | None:
@@ -55,7 +55,7 @@ def read_wells(source: Source, _: Hints) -> TableStudy:
     wells: dict[str, dict[str, list[float]]] = {}
     for sample, target, cycle, *words in zip(samples, targets, cycles[:, 0], *flags, strict=True):
         if sample and target and not any(map(_is_no_sample, (sample, *words))):
-            amplified = [cycle] if 0 < cycle <= _HIGHEST_CYCLE else []
+            amplified = [cycle] if 0 < cycle < LAST_CYCLE else []
             wells.setdefault(target, {}).setdefault(sample, []).extend(amplified)
     if not wells:
         raise InputError(
