@@ -145,8 +145,8 @@ def normalize(
 
 def _unused_controls(given: Bools, data: Normalized) -> list[str]:
     notes, last = [], data.stages[-1]
-    # Where rows are probes, the controls that were given and those kept are not counted alike.
-    kept = given if data.rows is None or data.summary else given[data.rows]
+    # Where probes or transcripts were joined, the controls given and those kept are other rows.
+    kept = given if data.rows is None or data.summary or data.frozen else given[data.rows]
     if lost := int(given.sum() - kept.sum()):
         notes.append(f"The filter of rows removed {lost:,} of the {given.sum():,} controls.")
     rejected = last.fit.rejected_controls

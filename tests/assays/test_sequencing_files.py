@@ -195,3 +195,11 @@ def test_summed_genes_may_go_by_their_symbols():
     by_id, by_symbol = (sn.normalize(study, method="tmm", by_gene=way) for way in (False, True))
     assert by_symbol.genes["id"].to_list() == by_id.genes["symbol"].to_list()
     assert_allclose(by_symbol.model.place(study).values, by_id.values)
+
+
+def test_controls_of_summed_genes_are_not_said_to_be_filtered_out():
+    rng = np.random.default_rng(0)
+    reads = rng.poisson(rng.uniform(200, 2000, (200, 1)), (200, 6))
+    genes = [f"g{row // 2}" for row in range(200)]
+    result = sn.normalize(reads, genes=genes, controls=genes[-40::2], scale="counts")
+    assert not [note for note in result.notes if "removed" in note]
