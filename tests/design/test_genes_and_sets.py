@@ -156,3 +156,10 @@ def test_esr1_falls_in_liver_cancer(shared_data):
     row = table.filter(id="ESR1").row(0, named=True)
     assert row["contrast"] == "Liver Tumor Tissue - Liver Non-Tumor Tissue"
     assert row["log2_fold_change"] < -3
+
+
+def test_controls_that_are_all_outshone_name_by_gene_as_the_cause():
+    values = np.random.default_rng(0).normal(8, 0.2, (60, 4)) + np.tile([3, 0], 30)[:, None]
+    genes = [f"g{row // 2}" for row in range(60)]
+    with pytest.raises(sn.InputError, match="--by-gene keeps"):
+        sn.normalize(values, genes=genes, by_gene=True, controls=["1", "3", "5"], scale="log2")

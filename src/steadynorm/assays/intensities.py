@@ -86,7 +86,8 @@ class Intensities(Assay):
         if table.rows is not None:
             controls = None if controls is None else controls[table.rows]
             if controls is not None and not np.any(controls):
-                raise InputError("No control has enough reads.", "Name others, or omit --controls.")
+                cause = "has enough reads" if genes is None else "is a row that --by-gene keeps"
+                raise InputError(f"No control {cause}.", "Name others, or omit --controls.")
         fit = run_method(table.matrix, controls=controls, unreliable=table.unreliable)
         return Normalized(
             ids=ids,
