@@ -53,8 +53,8 @@ def align(sample: GeneSample, members: Floats, *, bends: bool) -> Alignment:
     # A few genes that vary wildly, such as spike-ins in unlabelled doses, would drag every curve.
     weights = evenness / (1 + (variance / (c.WILD * usual)) ** 2)
     groups = members.argmax(axis=1)
-    # A second round, since the first one's means hold the curves of the samples that had values.
-    for _ in range(2):
+    # With gaps, the first round's means hold the curves of the samples that had values.
+    for _ in range(1 + bool(np.any(df < len(members) - members.shape[1]))):
         coefficients, scatter = _fit_curves(sample.matrix, offsets, groups, means, basis, weights)
         coefficients = straighten(coefficients, shared)
         curves = Curves(basis, basis.on_grid(coefficients) + offsets[:, None])

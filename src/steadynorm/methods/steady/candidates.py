@@ -39,6 +39,7 @@ class Candidates:
     best: int
     odds: Floats  # against the best; zero for the second fit that ended on one anchor
     distinct: Bools  # no part of the hump on which the best one lies
+    remote: Bools  # that, or far outside the best one's own peak
     rival: Rival | None
     unexpected: bool  # none of them has the changes go the way that was expected
 
@@ -47,8 +48,8 @@ class Candidates:
         curves = np.array([each.coefficients[: basis.size] for each in self.found])
         away = curves - curves[self.best] - moved
         away[self.best] = 0
-        # An unlikely anchor must not blur every test, and a distinct one is either right or wrong.
-        weights = self.odds**2 / np.where(self.distinct, 1, self.odds + c.UNLIKELY_ODDS)
+        # An unlikely anchor must not blur every test, and a remote one is either right or wrong.
+        weights = self.odds**2 / np.where(self.remote, 1, self.odds + c.UNLIKELY_ODDS)
         return np.asarray(np.average(basis.on_grid(away) ** 2, axis=0, weights=weights))
 
 
@@ -149,7 +150,8 @@ def _weigh(
     if peaks[other]:
         shift, share = shifts[other] - shifts[best], heights[other] / heights[best]
         rival = Rival(float(shift), float(share), float(odds[other]))
-    return Candidates(found, best, odds, distinct, rival, unexpected)
+    outside = np.abs(shifts - shifts[best]) > max(c.DISTINCT * widths[best], c.AMBIGUOUS_SHIFT)
+    return Candidates(found, best, odds, distinct, distinct | outside, rival, unexpected)
 
 
 @dataclass(frozen=True)

@@ -57,10 +57,6 @@ class Ladder:
         """The share of genes on the rungs that go up, less the share on those that go down."""
         return float(self.shares @ np.sign(MEANS))
 
-    def loosened(self) -> "Ladder":
-        """With a little on every rung, as a start from which any can grow."""
-        return replace(self, log_shares=np.log(0.9 * self.shares + 0.1 / len(MEANS)))
-
     def scales(self, traits: Floats) -> Floats:
         """2 x genes: each gene's unit for the two families of rungs."""
         return np.asarray(self.unit * np.exp(np.clip(self.stretch @ traits, -5, 5)))
@@ -88,16 +84,20 @@ class Ladder:
 
 
 class _Rungs:
-    """Rungs x genes: how each rung would explain each residual."""
+    """Rungs x genes: how each rung would explain each residual.
+
+    `kept` is what their cost leaves of the rungs' densities. Rungs past its end hold no gene.
+    """
 
     def __init__(
         self, ladder: Ladder, residuals: Floats, noise: Floats, traits: Floats, kept: Floats
     ) -> None:
-        scales = ladder.scales(traits)[_FAMILY]
-        self.means = MEANS[:, None] * scales
+        used = slice(len(kept))
+        scales = ladder.scales(traits)[_FAMILY[used]]
+        self.means = MEANS[used, None] * scales
         self.means[_NARROW] *= np.exp(ladder.reach)
         self.distance = residuals - self.means
-        signal = np.square(np.multiply(scales, SDS[:, None], out=scales), out=scales)
+        signal = np.square(np.multiply(scales, SDS[used, None], out=scales), out=scales)
         precision = np.reciprocal(signal + noise)
         self.signal = np.multiply(signal, precision, out=signal)  # the effect's share of variance
         self.score = self.distance * precision  # the log density's slope in the rung's mean
@@ -107,7 +107,7 @@ class _Rungs:
         odds, sided = np.exp(ladder.tilt * traits[0]), ladder.shares[_CENTRED:].sum()
         self.prior = (np.array([np.ones(len(odds)), odds]) / (1 - sided + sided * odds))[_FAMILY]
         self.prior *= ladder.shares[:, None]
-        density = np.multiply(np.sqrt(precision, out=precision), self.prior, out=precision)
+        density = np.multiply(np.sqrt(precision, out=precision), self.prior[used], out=precision)
         density *= kept[:, None]
         for _ in range(round(np.log2(c.TAIL_DF + 1)) - 1):  # much quicker than a power
             np.square(damping, out=damping)
@@ -180,10 +180,13 @@ class Posterior:
         genes, shares = self.genes, self.start.shares
         residuals = genes.residuals(coefficients)
         rungs = _Rungs(self.start, residuals, genes.noise, genes.traits, self._kept)
+        used, seen = slice(len(self._kept)), np.zeros(len(shares))
         for _ in range(25):
-            seen = shares * (rungs.responsibility @ (1 / (shares @ rungs.responsibility + 1e-300)))
+            likelihood = shares[used] @ rungs.responsibility + 1e-300
+            seen[used] = shares[used] * (rungs.responsibility @ (1 / likelihood))
             shares = (seen + c.PSEUDO_GENES) / (seen + c.PSEUDO_GENES).sum()
-        ladder = replace(self.start, log_shares=np.log(shares)).loosened()
+        shares[used] = 0.9 * shares[used] + 0.1 / len(self._kept)  # so that any rung can grow
+        ladder = replace(self.start, log_shares=np.log(shares))
         return self.maximize(coefficients, ladder, roughly=roughly)
 
     @cached_property
@@ -227,7 +230,7 @@ class Posterior:
         """What the cost of a one-sided change leaves of each rung's density."""
         cost = c.LOPSIDED_COST[0] + c.LOPSIDED_COST[1] / len(self.genes.noise) ** 0.5
         costs = np.where(np.sign(MEANS) == self.expected, -c.EXPECTED_GAIN, cost)
-        return np.where(MEANS == 0, 1, np.exp(-costs) * self.one_sided)
+        return np.where(MEANS == 0, 1, np.exp(-costs))[: None if self.one_sided else _CENTRED]
 
     @property
     def _shares(self) -> slice:
@@ -262,7 +265,8 @@ class Posterior:
 
             scores = np.empty((size, len(roots)))
             np.multiply(genes.regressors[:, some], shift, out=scores[: part.start])
-            np.subtract(rungs.responsibility, rungs.prior, out=scores[part])
+            np.negative(rungs.prior, out=scores[part])
+            scores[part][: len(self._kept)] += rungs.responsibility
             scores[part] *= roots
             scores[part.stop] = own[0] * scores[part][_CENTRED:].sum(axis=0)
             scores[part.stop + 1] = outward[_NARROW].sum(axis=0) * roots
