@@ -221,3 +221,12 @@ def test_offsets_without_noise_are_removed_exactly():
 def test_too_few_genes_are_refused():
     with pytest.raises(sn.FitError, match="needs 20"):
         fitted(planted(genes=12).observed)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_genes_that_fell_in_two_doses_do_not_bend_the_curve_between_them(seed):
+    rng, doses = np.random.default_rng(seed), np.repeat([0, 1, 2], 5)
+    fell = rng.random(3000) < 0.15
+    values = simulated_patients(rng, 3000, 15) + np.outer(fell, np.array([0, -2.5, -1.5])[doses])
+    folds = fitted(values, doses).analysis.changes[0].log2_fold_change
+    assert folds[fell].mean() == pytest.approx(-2.5, abs=0.08)

@@ -164,3 +164,43 @@ def test_controls_that_the_filter_removed_are_counted():
     counts[:4] = 0
     result = sn.normalize(counts, groups=GROUPS, scale="counts", controls=np.arange(500) < 20)
     assert "The filter of rows removed 4 of the 20 controls." in result.notes
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_true_expectation_keeps_a_right_anchor_though_the_mean_falls(seed):
+    rng = np.random.default_rng(seed)
+    change = rng.choice([1, -2, 0], 2000, p=[0.3, 0.2, 0.5]) * rng.normal(1, 0.05, 2000)
+    values = simulated_patients(rng, 2000, 12) + np.outer(change, GROUPS)
+    assert np.median(folds(fitted(values, expect="up"))[change == 0]) == pytest.approx(0, abs=0.05)
+
+
+def test_the_sign_of_an_interaction_says_nothing_of_its_pairs():
+    rng, cells = np.random.default_rng(0), np.repeat(list("abcd"), 4)
+    changed = np.arange(2000) < 600
+    values = simulated_patients(rng, 2000, 16) + np.outer(changed, np.repeat([0, -2, 0, -1], 4))
+    asked = ["(d - c) - (b - a)", "b - a", "d - c"]
+    result = sn.normalize(values, groups=cells, contrasts=asked, scale="log2", expect="up")
+    for changes in result.analysis.changes:
+        assert np.median(changes.log2_fold_change[~changed]) == pytest.approx(0, abs=0.05)
+    assert any("expected direction was not used" in note for note in result.notes)
+
+
+def test_controls_seen_in_one_group_do_not_anchor():
+    values, controls = shifted_bulk(0)
+    values[8:34, :6], values[34:60, 6:] = np.nan, np.nan
+    (record,) = fitted(values, controls=controls).records
+    assert abs(record.shift_from_all_genes - 2) < 2.5 * record.anchor_se < 0.3
+    values[:8, :6] = np.nan
+    with pytest.raises(sn.FitError, match="0 controls are measured in two or more groups"):
+        fitted(values, controls=controls)
+
+
+def test_without_labels_two_camps_stop_the_run_and_two_peaks_are_doubted():
+    values, controls = shifted_bulk(0)
+    values[:30] += 2 * GROUPS
+    values[60:] -= np.outer(np.linspace(0, 2, 1940), GROUPS)
+    with pytest.raises(sn.AmbiguityError, match="controls disagree"):
+        sn.normalize(values, scale="log2", controls=controls)
+    result = sn.normalize(two_peaks(0.5).observed, scale="log2")
+    assert any("offsets are in doubt" in note for note in result.notes)
+    assert result.arrays["offset_se"].min() > 0.2

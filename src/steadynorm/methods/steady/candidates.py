@@ -110,14 +110,12 @@ def _weigh(
     genes, noise = posterior.genes, posterior.quiet_noise
     splines = genes.regressors[:size].mean(axis=1)
     shifts = np.array([each.coefficients[:size] @ splines for each in found])
-    shifts -= genes.difference.mean()
     values = np.array([each.log_posterior for each in found])
     heights = np.array([each.ladder.height(noise) for each in found])
     humps = np.array([each.ladder.width(noise) for each in found])
     widths = np.sqrt(humps**2 + noise)
 
-    # Changes go up from an anchor that lies below the average gene.
-    allowed = shifts * SIGNS[expect] <= 0
+    allowed = SIGNS[expect] * np.array([each.ladder.lopsided for each in found]) > -c.CONTRARY_SHARE
     allowed &= (heights >= c.LOWEST_PEAK * heights.max()) | (values == values.max())
     unexpected = not allowed.any()
     allowed |= unexpected

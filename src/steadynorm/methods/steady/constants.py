@@ -83,6 +83,7 @@ GAIN_STEEPNESS = 4
 
 TOLERANCE = 1e-4  # nats for each gene that a Newton step still promises
 CURVE_TOLERANCE = 0.002  # in units; the last fit also goes on while a step moves the curve further
+LEAST_GAIN = 1e-3  # nats; a step that promises less ends any fit
 CURVATURE_MEMORY = 0.7  # what the last step taught of the curvature fades as the fit moves on
 MOST_STEPS = 200
 SEARCH_GENES = 2_000  # enough to find the possible anchors
@@ -112,18 +113,24 @@ VALLEY = 0.9  # nor can two with fewer genes than this between them, as a share 
 # so that two errors cover the truth in nine of ten studies with real sizes of change.
 ROUGHNESS = (0.08, 0.65)
 ROUGH_ERROR = 0.01  # log2; with more of that error, an anchor is rough
-CONTRARY_SHARE = 0.05  # so many more changes against the expected direction are worth a note
+CONTRARY_SHARE = 0.1  # with this surplus of genes going the other way, an anchor is unexpected
+MAIN_SHARE = 0.5  # a contrast rests on the anchors that make up this much of it
 STEADY_CHANGE = 0.2  # log2; a gene that changed by less, which is 15%, counts as steady
 
 # Several groups
 
 ALL_PAIRS = 5  # with more groups, each is paired with the central one and with its nearest
 PAIR_ERROR = 0.1  # in its units; a pair that the others contradict by this counts half
+# Past these quantiles of some group's levels, a pair may hold only genes that another group shows to
+# have moved there, by over so many log2. A curve would follow them.
+COMMON_LEVELS, MOVED = (0.06, 0.99), 0.5
 EXPECTED_WEIGHT = 100  # of a pair whose direction the user gave, against the others
 
 # Patterns without a label
 
 MOST_HIDDEN = 3
+QUIET_POWER = 0.75  # of their noise, by which genes are scaled: a weak change shows in quiet ones
+SPLIT_EVIDENCE = 1 / 3  # nats per degree of freedom that a real split gives; few samples give few
 SPLIT_FACTORS = 5  # the leading factors in which a split of the samples is sought
 SPLIT_CHANCE = 0.001  # needed of a split, where labels or another split give an anchor already
 # A pattern's shift, in its errors: the least that a clean split needs; where it begins to make up
@@ -137,6 +144,7 @@ LEAST_ADOPTED = 0.02
 FEWEST_CONTROLS = 3
 CONTROL_DEVIATIONS = 4.0  # a control that differs so much more than the others has changed
 RIVAL_CAMP = 0.75  # a second camp of controls, with this share of the first, stops the run
+CONTROL_ROUNDS = 12  # of reweighing, which settles within about five
 CONTROL_STRAY = 6.0  # one that strays this many times as far as the median one has no say
 
 # New samples

@@ -27,7 +27,16 @@ class Controls:
 
     def variance(self, contrast: Floats) -> float:
         """Of the shifts' weighted sum, from the controls' scatter."""
-        sums = self.strays.per_gene(lambda _, block: fill_gaps(block)[0] @ contrast)
+        sides = np.column_stack([contrast > 1e-9, contrast < -1e-9])
+
+        def stray(_: slice, block: Floats) -> Floats:
+            filled, seen = fill_gaps(block)
+            return np.where((seen @ sides).all(axis=1), filled @ contrast, np.nan)
+
+        sums = self.strays.per_gene(stray)
+        if np.count_nonzero(sums == sums) < c.FEWEST_CONTROLS:
+            # No control joins the two sides, so each side's own error is all that is known.
+            return float((np.abs(contrast) @ self.errors()) ** 2)
         return float(_variance_of_mean(sums[:, None], self.weights)[0])
 
     def errors(self) -> Floats:
@@ -40,20 +49,27 @@ def anchor_on_controls(task: Task, chosen: Bools, study: StudyCurves, limits: Li
     values = task.matrix.take_rows(rows).transform_arrays(
         lambda span, part: curves.correct(span, limits.as_gaps(span, part))
     )
-    # A control in a single sample says nothing about a difference.
-    shared = np.flatnonzero(values.per_gene(lambda _, block: (block == block).sum(axis=1)) >= 2)
+    # A control in a single group, or without groups in a single sample, shows no difference.
+    members = task.design.members
+    kind = "groups" if members.shape[1] > 1 else "samples"
+
+    def places(_: slice, block: Floats) -> Floats:
+        seen = block == block
+        return np.asarray(np.count_nonzero(seen @ members if kind == "groups" else seen, axis=1))
+
+    shared = np.flatnonzero(values.per_gene(places) >= 2)
     if len(shared) < c.FEWEST_CONTROLS:
-        raise _too_few(f"Only {len(shared)} controls are measured in two or more samples")
+        raise _too_few(f"Only {len(shared)} controls are measured in two or more {kind}")
     rows, values = rows[shared], values.take_rows(shared)
     agree = _agreeing(values, study)
     rejected, rows, values = rows[~agree], rows[agree], values.take_rows(np.flatnonzero(agree))
     counts = values.per_array(lambda _, part: (part == part).sum(axis=0))
     if counts.min() < c.FEWEST_CONTROLS:
         name = task.design.samples[int(counts.argmin())]
-        raise _too_few(f"Only {counts.min()} controls are measured in {name}, and agree")
+        raise _too_few(f"The sample {name!r} has values for only {counts.min()} sound controls")
 
     shifts = _median_shifts(values)
-    for _ in range(8):
+    for _ in range(c.CONTROL_ROUNDS):
         level, weights, shifts = _reweigh(values, shifts - shifts.mean())
     level, shifts = level + shifts.mean(), shifts - shifts.mean()
     strays = values.transform_arrays(lambda span, part: part - level[:, None] - shifts[span])
@@ -84,25 +100,35 @@ def _agreeing(values: Matrix, study: StudyCurves) -> Bools:
     agree = np.ones(values.shape[0], dtype=bool)
     for axis in study.axes:
         effect, errors = effects[axis.column], np.sqrt(variances[axis.column])
-        known = np.sort(effect[~np.isnan(effect)])
-        if len(known) <= c.FEWEST_CONTROLS:
-            continue
-        least = max(float(np.median(axis.direction.noise)) ** 0.5, c.STEADY_CHANGE / 2)
-        centre, reach = _main_camp(known, least)
-        inside = np.abs(known - centre) <= reach
-        # The largest number of the others that agree as closely among themselves.
-        others = known[~inside]
-        sizes = np.searchsorted(others, others + reach, "right") - np.arange(len(others))
-        if sizes.max(initial=0) >= c.RIVAL_CAMP * inside.sum():
-            apart = abs(np.median(others[sizes.argmax() :][: sizes.max()]) - centre)
-            raise AmbiguityError(
-                f"In {axis.name}, the controls disagree: {inside.sum()} of them lie "
-                f"{apart:.2f} log2 from another {sizes.max()}. One set has changed, and the data "
-                "cannot say which.",
-                "Check the list, and give only controls that cannot have changed.",
-            )
+        centre, reach = _only_camp(effect, float(np.median(axis.direction.noise)) ** 0.5, axis.name)
         agree &= ~(np.abs(effect - centre) > np.maximum(reach, c.CONTROL_DEVIATIONS * errors))
+    if not study.axes and variation.factors.size:
+        # Scaled as the difference between two halves of the samples would be.
+        leading = variation.factors[:, 0] * 2 / np.sqrt(len(shifts))
+        along = values.per_gene(
+            lambda _, block: fill_gaps(model.fit(block - shifts).residuals)[0] @ leading
+        )
+        _only_camp(along, 0, "the main pattern among the samples")
     return agree
+
+
+def _only_camp(effects: Floats, noise: float, name: str) -> tuple[float, float]:
+    """As `_main_camp`, but stops if there is another of about its size."""
+    known = np.sort(effects[~np.isnan(effects)])
+    if len(known) <= c.FEWEST_CONTROLS:
+        return 0.0, np.inf
+    centre, reach = _main_camp(known, max(noise, c.STEADY_CHANGE / 2))
+    others = known[np.abs(known - centre) > reach]
+    # The largest number of the others that agree as closely among themselves.
+    sizes = np.searchsorted(others, others + reach, "right") - np.arange(len(others))
+    if sizes.max(initial=0) >= c.RIVAL_CAMP * (count := len(known) - len(others)):
+        apart = abs(np.median(others[sizes.argmax() :][: sizes.max()]) - centre)
+        raise AmbiguityError(
+            f"In {name}, the controls disagree: {count} of them lie {apart:.2f} log2 from "
+            f"another {sizes.max()}. One set has changed, and the data cannot say which.",
+            "Check the list, and give only controls that cannot have changed.",
+        )
+    return centre, reach
 
 
 def _main_camp(ordered: Floats, least: float) -> tuple[float, float]:

@@ -22,7 +22,7 @@ class Reach:
     @classmethod
     def of(cls, study: StudyCurves, members: Floats) -> "Reach":
         patterns = [axis.pattern for axis in study.axes]
-        patterns += [each.pattern * each.adopted for each in study.hidden]
+        patterns += [each.pattern * max(each.adopted, each.is_open) for each in study.hidden]
         return cls(np.reshape(patterns, (-1, len(members))), len(study.pairs), members)
 
     def loads(self, weights: Floats) -> Floats:
@@ -56,7 +56,7 @@ class Doubt:
         cls, study: StudyCurves, reach: Reach, level: Floats, controls: Controls | None
     ) -> "Doubt":
         basis = study.curves.basis
-        anchors = [axis.anchor for axis in study.axes] + [each.anchor for each in study.hidden]
+        anchors = [each.anchor for each in study.anchored]
         return cls(
             reach=reach,
             level=np.nan_to_num(level, nan=basis.grid[basis.middle]),

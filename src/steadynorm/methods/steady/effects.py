@@ -150,7 +150,7 @@ class Posterior:
             step = np.linalg.solve(hessian + missed, gradient)
             move = np.linalg.solve(hessian, gradient)[:size] * sizes
             moves = np.linalg.norm(move) > c.CURVE_TOLERANCE * self.start.unit
-            allowed = c.TOLERANCE * len(self.genes.noise) if roughly or not moves else 1e-3
+            allowed = c.TOLERANCE * len(self.genes.noise) if roughly or not moves else c.LEAST_GAIN
             if converged := bool(step @ gradient / 2 < allowed):
                 break
             step = self._along(step)

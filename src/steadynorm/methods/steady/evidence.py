@@ -47,12 +47,12 @@ def refuse_to_guess(task: Task, study: StudyCurves, reach: Reach) -> None:
     open_ = np.array([rival is not None and rival.would_reverse for rival in rivals])
     for contrast, all_shares in _shares(task.design, reach):
         shares = all_shares[: len(rivals)] * open_
-        if shares.sum() >= 0.5 and (rival := rivals[shares.argmax()]):
-            first = (
-                "" if contrast is task.design.contrasts[0] else "ask for this contrast first and "
-            )
+        if shares.sum() >= c.MAIN_SHARE and (rival := rivals[shares.argmax()]):
+            name = study.axes[shares.argmax()].name
+            where = name if name == contrast.name else f"{name}, on which {contrast.name} rests"
+            first = "" if name == task.design.contrasts[0].name else f"ask for {name} first and "
             raise AmbiguityError(
-                f"In {contrast.name}, two sets of rows lie {abs(rival.shift):.2f} log2 apart, and "
+                f"In {where}, two sets of rows lie {abs(rival.shift):.2f} log2 apart, and "
                 "either could be the one that did not change. The data cannot say which, and a "
                 "guess could reverse every conclusion.",
                 f"Name rows that do not change with --controls, or {first}say which way most "
@@ -96,7 +96,7 @@ def list_parameters(
     shares, shifts = genes.changes.mean(axis=0), row_means(genes.effects.T)
     return {
         "genes_fitted": len(study.alignment.level),
-        "converged": all(axis.anchor.converged for axis in study.axes),
+        "converged": all(each.anchor.converged for each in study.anchored),
         "directions": [
             {
                 "name": name,
@@ -119,18 +119,24 @@ def list_parameters(
 
 def write_notes(task: Task, sample: GeneSample, study: StudyCurves, reach: Reach) -> Iterator[str]:
     if task.expect in ("up", "down") and not any(axis.expect for axis in study.axes):
-        yield "The expected direction was not used, since no groups are compared."
+        yield "The expected direction was not used, as the first contrast compares no single group."
     for name, limits in (("floor", sample.limits.floors), ("ceiling", sample.limits.ceilings)):
         if task.bend and (count := np.count_nonzero(~np.isnan(limits))):
             yield (
                 f"{count} of {len(limits)} samples have many values tied at a {name}. Those values "
                 f"did not shape the curves, and were moved to one common {name}."
             )
+    for name, each in zip(_hidden_names(study), study.hidden, strict=True):
+        if each.is_open and task.controls is None:
+            yield (
+                f"The samples split in two ({name}), and either of two sets of rows could be the "
+                "one that did not change. Their offsets are in doubt: give --group or --controls."
+            )
     # The other directions serve these, and their names would only puzzle.
     main = {
         index
         for _, shares in _shares(task.design, reach)
-        for index in np.flatnonzero(shares >= 0.5)
+        for index in np.flatnonzero(shares >= c.MAIN_SHARE)
     }
     for axis in (axis for index, axis in enumerate(study.axes) if index in main):
         anchor = axis.anchor
@@ -141,7 +147,7 @@ def write_notes(task: Task, sample: GeneSample, study: StudyCurves, reach: Reach
                 f"In {axis.name}, a second narrow peak lies {anchor.rival.shift:+.2f} log2 away, "
                 f"and is {anchor.rival.share:.0%} as high. It was taken as changed."
             )
-        if anchor.unexpected and abs(anchor.ladder.lopsided) > c.CONTRARY_SHARE:
+        if anchor.unexpected:
             yield (
                 f"In {axis.name}, changes were expected to go {axis.expect}, but most go the "
                 "other way, and no other peak is high enough to be the steady one."

@@ -32,6 +32,11 @@ class Hidden:
     spread: Floats  # how that change shows in each factor's loading
     pattern: Floats  # and in each sample
 
+    @property
+    def is_open(self) -> bool:
+        """Whether two peaks are about equally likely to be the steady one."""
+        return self.anchor.rival is not None and self.anchor.rival.would_reverse
+
     def taken_from(self, loadings: Floats) -> Floats:
         """Factors x genes without this pattern's change, as far as it is adopted."""
         return np.asarray(loadings - self.adopted * np.outer(self.spread, self.filter @ loadings))
@@ -43,8 +48,7 @@ def find_hidden(
     """`genes` has the loadings on all factors, and the variance of one value as its noise."""
     found: list[Hidden] = []
     known, factors = design.matrix, variation.factors
-    # A weak change stands out among the quiet genes, where the shared factors do not.
-    standard = genes.loadings * np.where(genes.noise > 0, genes.noise, 1) ** -0.75
+    standard = genes.loadings * np.where(genes.noise > 0, genes.noise, 1) ** -c.QUIET_POWER
     scatter, left = standard @ standard.T, np.eye(len(standard))
     # Patterns are scaled as the difference between two halves of the samples would be.
     scale = 2 / np.sqrt(len(known))
@@ -67,7 +71,8 @@ def find_hidden(
         screened = not is_split and len(some) < len(genes.level)
         if screened and anchor(genes.take(some)).adopted <= c.LEAST_ADOPTED:
             break
-        if (pattern := anchor(genes)).adopted > c.LEAST_ADOPTED:
+        pattern = anchor(genes)
+        if pattern.adopted > c.LEAST_ADOPTED or (is_split and pattern.is_open):
             found.append(pattern)
         elif not is_split:
             break
@@ -122,9 +127,7 @@ def _best_split(design: Floats, factors: Floats) -> tuple[Floats, float]:
             )
             if log_chance < least - 1e-9 and missed < 1:
                 best, least = split, log_chance
-    # Evidence for a real split grows with the samples. A handful can never give much, and that
-    # must do only where there is nothing else to anchor on.
-    needed = min(-df / 3, np.log(c.SPLIT_CHANCE) if design.shape[1] > 1 else 0)
+    needed = min(-df * c.SPLIT_EVIDENCE, np.log(c.SPLIT_CHANCE) if design.shape[1] > 1 else 0)
     return best, float(2 * (needed - least))
 
 

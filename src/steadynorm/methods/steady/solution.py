@@ -49,6 +49,10 @@ class StudyCurves:
     def axes(self) -> list[Axis]:
         return [*self.pairs, *self.covariates]
 
+    @property
+    def anchored(self) -> list[Axis | Hidden]:
+        return [*self.axes, *self.hidden]
+
 
 def solve(task: Task, sample: GeneSample) -> StudyCurves:
     design = task.design
@@ -108,10 +112,18 @@ class _Study:
     def anchor_pairs(self, pairs: list[Pair]) -> list[Axis]:
         design, deviations = self.task.design, self.alignment.deviations
         expected, axes = _expected_pairs(self.task), {}
+        shown = self.genes.level[:, None] + deviations
+        lows, highs = np.quantile(shown, c.COMMON_LEVELS, axis=0)
+        low, high = lows.max(), highs.min()
         for column, (a, b) in enumerate(pairs):
             # A change in a third group is no part of the level at which these two are compared.
             middle = (deviations[:, a] + deviations[:, b]) / 2
-            genes = replace(self.genes, level=self.genes.level + middle - np.median(middle))
+            level = self.genes.level + middle - np.median(middle)
+            others = np.delete(shown, [a, b], axis=1)
+            fell = (level < low) & (others.max(axis=1, initial=-np.inf) > level + c.MOVED)
+            rose = (level > high) & (others.min(axis=1, initial=np.inf) < level - c.MOVED)
+            weights = np.where(fell | rose, c.LEAST_WEIGHT, 1) * self.genes.weights
+            genes = replace(self.genes, level=level, weights=weights)
             name = f"{design.levels[a]} - {design.levels[b]}"
             way = ((a, b) in expected) - ((b, a) in expected)
             if axis := self._anchor(name, column, genes, way, np.zeros(0)):
@@ -122,7 +134,7 @@ class _Study:
             raise FitError(
                 f"Some groups have fewer than {c.FEWEST_GENES} measured rows in common with the "
                 "others, which the steady method needs to compare them.",
-                "Leave out the samples that are nearly empty, or use the method median.",
+                "Leave out samples that are mostly missing or at a floor, or use --method median.",
             )
         anchors = [axis.anchor for axis in axes.values()]
         average = self.alignment.curves.basis(self.genes.level).mean(axis=1)
@@ -179,7 +191,8 @@ def _expected_pairs(task: Task) -> list[Pair]:
         return []
     weights = design.contrasts[0].weights[design.columns_of("group")]
     higher, lower = np.flatnonzero(weights > 0).tolist(), np.flatnonzero(weights < 0).tolist()
-    return [(a, b) for a in higher for b in lower]
+    # The sign of an interaction, say, implies nothing of any one pair.
+    return [(a, b) for a in higher for b in lower] if 1 in (len(higher), len(lower)) else []
 
 
 def _contrasts(design: Design, pairs: list[Pair]) -> Floats:
