@@ -121,8 +121,8 @@ STEADY_CHANGE = 0.2  # log2; a gene that changed by less, which is 15%, counts a
 
 ALL_PAIRS = 5  # with more groups, each is paired with the central one and with its nearest
 PAIR_ERROR = 0.1  # in its units; a pair that the others contradict by this counts half
-# Past these quantiles of some group's levels, a pair may hold only genes that another group shows to
-# have moved there, by over so many log2. A curve would follow them.
+# Past these quantiles of some group's levels, a pair may hold only genes that another group shows
+# to have moved there, by over so many log2. A curve would follow them.
 COMMON_LEVELS, MOVED = (0.06, 0.99), 0.5
 EXPECTED_WEIGHT = 100  # of a pair whose direction the user gave, against the others
 
