@@ -84,6 +84,8 @@ GAIN_STEEPNESS = 4
 TOLERANCE = 1e-4  # nats for each gene that a Newton step still promises
 CURVE_TOLERANCE = 0.002  # in units; the last fit also goes on while a step moves the curve further
 LEAST_GAIN = 1e-3  # nats; a step that promises less ends any fit
+# A change of gradient that lies across the step teaches little, and would magnify rounding errors.
+CURVATURE_DAMPING = 0.1
 CURVATURE_MEMORY = 0.7  # what the last step taught of the curvature fades as the fit moves on
 MOST_STEPS = 200
 SEARCH_GENES = 2_000  # enough to find the possible anchors

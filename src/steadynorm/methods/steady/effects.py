@@ -156,8 +156,10 @@ class Posterior:
             step = self._along(step)
             found = self.expand(point + step)
             surprise = gradient - found[1] - (hessian + missed) @ step
-            if surprise @ step > 1e-3 * (step @ gradient):
-                missed += np.outer(surprise, surprise) / (surprise @ step)
+            if (along := surprise @ step) > 0:
+                whole = surprise @ np.linalg.solve(hessian + missed, surprise) * (step @ gradient)
+                damped = along**2 + c.CURVATURE_DAMPING * abs(whole)
+                missed += np.outer(surprise, surprise) * along / damped
             if found[0] >= value:
                 point, (value, gradient, hessian) = point + step, found
                 missed *= c.CURVATURE_MEMORY
