@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from steadynorm.analysis.tests import Analysis
+from steadynorm.analysis.usual import anchor_error
 from steadynorm.core.fit import AnchorKind
 from steadynorm.core.names import Words
-from steadynorm.stats.descriptive import root_mean_square, row_means
+from steadynorm.stats.descriptive import row_means
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +44,8 @@ class ContrastRecord:
 
 def record_contrasts(analysis: Analysis) -> list[ContrastRecord]:
     design, last = analysis.design, analysis.data.stages[-1]
-    variance, inverse, records = analysis.anchor_variance, np.linalg.pinv(design.matrix), []
-    for contrast, changes in zip(design.contrasts, analysis.changes, strict=True):
-        weights = contrast.weights @ inverse
+    variance, records = analysis.anchor_variance, []
+    for (contrast, weights), changes in zip(design.over_samples(), analysis.changes, strict=True):
         records.append(
             ContrastRecord(
                 contrast=contrast.name,
@@ -53,7 +53,7 @@ def record_contrasts(analysis: Analysis) -> list[ContrastRecord]:
                 down=int(changes.down.sum()),
                 untested=len(changes.p_value) - changes.tested,
                 shift_from_all_genes=float(row_means(changes.log2_fold_change[None])[0]),
-                anchor_se=root_mean_square(np.sqrt(variance(weights))) if variance else np.nan,
+                anchor_se=anchor_error(variance, weights) if variance else np.nan,
                 anchor=last.fit.anchor_kind(weights) if last.fit.anchor_kind else None,
             )
         )

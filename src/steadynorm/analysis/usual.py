@@ -110,8 +110,8 @@ def judge_contrasts(
     second: Sequence[Changes] = (),
 ) -> list[Safety]:
     """The rule for each contrast. `usual` are the tests after `method`; the variance is ours."""
-    inverse, judged = np.linalg.pinv(design.matrix), []
-    for index, contrast in enumerate(design.contrasts):
+    judged = []
+    for index, (contrast, weights) in enumerate(design.over_samples()):
         # A slope is taken over two standard deviations, which is what separates two equal groups.
         column = design.covariates.get(contrast.name)
         span = 1.0 if column is None else 2 * float(design.matrix[:, column].std())
@@ -125,7 +125,7 @@ def judge_contrasts(
                 contrast=contrast.name,
                 method=method,
                 shifts=span * shifts,
-                shift_se=span * anchor_error(anchor_variance, contrast.weights @ inverse),
+                shift_se=span * anchor_error(anchor_variance, weights),
                 false_share=expected_false_share(usual[index], ours[index], shifts, bands),
                 second_opinion=span * other[0] if other else None,
             )

@@ -83,6 +83,11 @@ class Design:
         numeric = (term for term in self.terms if term.role == "covariate" and term.labels is None)
         return {term.name: term.columns[0] for term in numeric if term.columns}
 
+    def over_samples(self) -> list[tuple[Contrast, Floats]]:
+        """Each contrast, with the weight of each sample in its least-squares estimate."""
+        inverse = np.linalg.pinv(self.matrix)
+        return [(contrast, contrast.weights @ inverse) for contrast in self.contrasts]
+
     def sides(self, contrast: Contrast) -> tuple[str, str] | None:
         """A and B of a contrast A - B; None for any other, such as a slope or an interaction."""
         weights = contrast.weights[self.columns_of("group")]

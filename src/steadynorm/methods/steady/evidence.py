@@ -65,7 +65,8 @@ def gather_evidence(
 ) -> SteadyEvidence:
     basis, anchorings = study.curves.basis, []
     names = [contrast.name for contrast in design.contrasts] + _hidden_names(study)
-    for name, effects in zip(names, genes.effects.T[::-1][: len(names)][::-1], strict=True):
+    last = genes.effects[:, genes.effects.shape[1] - len(names) :]
+    for name, effects in zip(names, last.T, strict=True):
         rows = sample.rows[~np.isnan(effects[sample.rows])]
         splines = basis(genes.level[rows])
         trend = basis.smooth(splines, effects[rows], np.ones(len(rows))) @ splines
@@ -155,8 +156,7 @@ def write_notes(task: Task, sample: GeneSample, study: StudyCurves, reach: Reach
 
 
 def _shares(design: Design, reach: Reach) -> list[tuple[Contrast, Floats]]:
-    inverse = np.linalg.pinv(design.matrix)
-    return [(each, reach.shares(each.weights @ inverse)) for each in design.contrasts]
+    return [(contrast, reach.shares(weights)) for contrast, weights in design.over_samples()]
 
 
 def _hidden_names(study: StudyCurves) -> list[str]:
