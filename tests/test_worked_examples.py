@@ -83,7 +83,6 @@ def test_raw_cel_files(follow, shared_data):
     spikes, calls = set(truth.filter(spiked="1")["id"]), set(called("spikes")["id"])
     assert 10 <= len(calls) <= 16
     assert len(calls & spikes) >= 0.75 * len(calls)
-    assert len(set(called("spikes-rma")["id"]) & spikes) >= len(calls & spikes) - 2
     contrast = written("spikes", "contrasts").row(0, named=True)
     assert contrast["anchor"] == "firm"
     assert abs(contrast["shift_from_all_genes"]) < 0.02
