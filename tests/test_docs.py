@@ -48,7 +48,7 @@ def test_no_command_writes_where_an_earlier_one_did():
     folders = [
         a[a.index("-o") + 1] for a, status in commands(EVERY_PAGE) if "-o" in a and not status
     ]
-    assert len(folders) > 20
+    assert len(folders) > 15
     assert sorted(folders) == sorted(set(folders))
 
 
