@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from steadynorm.assays.assay import Assay, Request, RunMethod
+from steadynorm.assays.one_row import ids_for_symbols
 from steadynorm.assays.registry import choose_assay, find_assay, scale_of
 from steadynorm.assays.scale import on_one_scale
 from steadynorm.core.errors import InputError
@@ -12,6 +13,7 @@ from steadynorm.core.matrix import Matrix
 from steadynorm.core.names import listing
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.progress import stage
+from steadynorm.core.study import Study
 from steadynorm.core.types import Bools, Expectation, Ints
 from steadynorm.design.labels import control_mask, with_genes
 from steadynorm.design.replicates import evident_subjects
@@ -74,7 +76,8 @@ def normalize(
         assay: What the table holds, such as "proteins" or "intensities". By default it is
             recognised.
         columns: A shell pattern, or several, for those of a frame's columns that are samples.
-        controls: Rows known not to change: their ids, a mask (booleans, or 0 and 1), or "flagged".
+        controls: Rows known not to change: their ids or gene symbols, a mask (booleans, or 0
+            and 1), or "flagged".
         genes: Each row's gene, where the rows are probes.
         expect: Which way most changes go in the first contrast, "up" or "down", where the data
             cannot say; or "balanced", to anchor on the bulk of the genes.
@@ -101,7 +104,7 @@ def normalize(
         reference=reference,
         contrasts=contrasts,
     )
-    mask, control_notes = control_mask(study, controls)
+    mask, control_notes = control_mask(study, ids_for_symbols(study, controls))
     if mask is not None and not chosen.uses_controls:
         control_notes.append(f"The method {method!r} does not anchor on controls.")
     request = Request(
@@ -126,7 +129,7 @@ def normalize(
         design, request = found, replace(request, design=found)
         data = kind.normalize(request, _method_runner(method, request, kind, expect))
     if mask is not None and chosen.uses_controls:
-        control_notes += _unused_controls(mask, data)
+        control_notes += _unused_controls(study, mask, data)
     fit_notes = [note for step in data.stages for note in step.fit.notes]
     notes = [*study.notes, *data.notes, *design.notes, *control_notes, *fit_notes]
     choices = {"expect": expect, "scale": scale, "zeros": zeros, "assay": assay}
@@ -143,12 +146,16 @@ def normalize(
     )
 
 
-def _unused_controls(given: Bools, data: Normalized) -> list[str]:
+def _unused_controls(study: Study, given: Bools, data: Normalized) -> list[str]:
     notes, last = [], data.stages[-1]
     # Where probes or transcripts were joined, the controls given and those kept are other rows.
     kept = given if data.rows is None or data.summary or data.frozen else given[data.rows]
-    if lost := int(given.sum() - kept.sum()):
-        notes.append(f"The filter of rows removed {lost:,} of the {given.sum():,} controls.")
+    total = int(given.sum())
+    if data.one_row_each and kept is not given:  # a gene's other rows are no loss
+        symbols = study.annotation.get("symbol") or study.genes or study.ids
+        total = len({symbols[row] or row for row in given.nonzero()[0].tolist()})
+    if (lost := total - int(kept.sum())) > 0:
+        notes.append(f"The filter of rows removed {lost:,} of the {total:,} controls.")
     rejected = last.fit.rejected_controls
     if rejected is not None and len(rejected) and last.starts is None:
         names = listing((data.ids[row] for row in rejected), 20)
@@ -164,7 +171,7 @@ def _method_runner(
     enough = method.alone == "always" or (method.alone == "raw" and assay.raw)
     if len(request.study.samples) == 1 and not enough:
         raise InputError(
-            "There is only one array, and so nothing to normalize it against.",
+            "There is only one sample, and so nothing to normalize it against.",
             "Give the whole study, or place it on a finished one with `steadynorm apply`.",
         )
     if method.needs_counts and not assay.counts:

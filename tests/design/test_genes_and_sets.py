@@ -163,3 +163,27 @@ def test_controls_that_are_all_outshone_name_by_gene_as_the_cause():
     genes = [f"g{row // 2}" for row in range(60)]
     with pytest.raises(sn.InputError, match="--by-gene keeps"):
         sn.normalize(values, genes=genes, by_gene=True, controls=["1", "3", "5"], scale="log2")
+
+
+@pytest.mark.parametrize("by_gene", [True, False])
+def test_controls_may_be_named_by_symbol(by_gene):
+    symbols = ["A", "A", "B", "B /// C", "D /// E", "F", "G", "H"]
+    values = noise(8, 8) / 100 + np.arange(8, 16)[:, None]
+    study = study_from(values, [f"{row}_at" for row in range(8)], {"symbol": symbols})
+    options = {"by_gene": by_gene, "method": "control-median"}
+    result = sn.normalize(study, controls=["a", "B", "E", "5_at", "Z"], **options)
+    by_id = sn.normalize(study, controls=["0_at", "1_at", "2_at", "4_at", "5_at"], **options)
+    assert_allclose(result.values, by_id.values)
+    assert result.data.controls.sum() == (4 if by_gene else 5)
+    assert mentions(result, "not in the data (1): 'Z'")
+    assert not mentions(result, "The filter of rows removed")
+
+
+@pytest.mark.parametrize("name", ["CD{}", "hsa-miR-{}", "ENSG000{:03}", "10{}_at", "Q9Y{}K9"])
+def test_by_gene_needs_no_annotation_where_the_ids_are_symbols(name):
+    study = study_from(noise(8, 8) + 8, [name.format(row) for row in range(8)])
+    if name.startswith(("CD", "hsa")):
+        assert sn.normalize(study, method="none", by_gene=True).data.ids == list(study.ids)
+    else:
+        with pytest.raises(sn.InputError, match="--annotation"):
+            sn.normalize(study, method="none", by_gene=True)

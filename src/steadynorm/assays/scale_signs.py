@@ -12,7 +12,7 @@ SAME_BASE = 0.78  # a natural logarithm is 0.69 of log2, so a smaller ratio of r
 _FEW_GENES = 100  # the range and the noise of fewer say little
 _BASES: dict[Scale, float] = {"log2": 2, "ln": math.e, "log10": 10}
 _PROBE_ID = re.compile(r".+_[as]t|ILMN_\d+|A_\d\d_P\d+")
-_PROTEIN_ID = re.compile(r"(\w\w\|)?([OPQ]\d|[A-Z]\d[A-Z])[A-Z\d]{2,6}\d(\W.*)?")  # UniProt's
+PROTEIN_ID = re.compile(r"(\w\w\|)?([OPQ]\d|[A-Z]\d[A-Z])[A-Z\d]{2,6}\d(\W.*)?")  # UniProt's
 # Natural logarithms of the most that a 16-bit scanner, a rate per million and a mass
 # spectrometer give; and a log2 that most genes of the first two stay under.
 _LN_SCANNER, _LN_MILLION, _LN_SPECTROMETER = math.log(2**16), math.log(1e6), math.log(2**38)
@@ -87,7 +87,7 @@ def could_be_another_base(
     """
     if len(values) < _FEW_GENES or np.nanmedian(np.abs(values[values != 0])) < _USUAL_RATIO:
         return False
-    if middle > _HIGH_MEDIAN or _mostly(_PROTEIN_ID, ids):
+    if middle > _HIGH_MEDIAN or mostly(PROTEIN_ID, ids):
         return high < _LN_SPECTROMETER
     # Only mass spectra reach such a median in log10, and they have gaps and a narrower spread.
     if middle > _HIGHEST_LN_MEDIAN and np.std(values) > 0.9:
@@ -122,14 +122,12 @@ def in_range_of_cycles(values: Floats) -> bool:
 
 def like_cycles(ids: Sequence[str], values: Floats) -> bool:
     """Few rows, about where cycles lie. The log2 intensities of a few proteins do too."""
-    return (
-        len(ids) <= _LARGEST_PLATE and in_range_of_cycles(values) and not _mostly(_PROTEIN_ID, ids)
-    )
+    return len(ids) <= _LARGEST_PLATE and in_range_of_cycles(values) and not mostly(PROTEIN_ID, ids)
 
 
 def rounded_intensities(ids: Sequence[str], values: Floats) -> str | None:
     """What shows that whole numbers are not counts, if anything does."""
-    if _mostly(_PROBE_ID, ids):
+    if mostly(_PROBE_ID, ids):
         return "their ids are those of an array's probes"
     if values.shape[1] > 2 and _dispersion(values, 5, 80) < 0.3:
         return "they vary less than counts can"
@@ -154,7 +152,7 @@ def _dispersion(values: Floats, low: float, high: float) -> float:
     return float(np.median(spreads[among] ** 2 / means[among])) if among.sum() > 50 else np.nan
 
 
-def _mostly(pattern: re.Pattern[str], ids: Sequence[str]) -> bool:
+def mostly(pattern: re.Pattern[str], ids: Sequence[str]) -> bool:
     some = [ids[at] for at in range(0, len(ids), 1 + len(ids) // 50)]
     return 2 * sum(bool(pattern.fullmatch(name)) for name in some) > len(some)
 
