@@ -244,3 +244,16 @@ def test_a_gene_without_values_in_a_group_is_named_as_untested(tmp_path):
     frame.write_csv(table := tmp_path / "table.csv")
     run = sn.run(table, tmp_path / "out", groups=list("aaabbb"), method="median", report=False)
     assert "b - a: 1 could not be tested, for too few values ('g1')." in run.notes
+
+
+def test_the_library_records_every_option_that_the_command_does(tmp_path):
+    (table := tmp_path / "x.csv").write_text("id,a,b\ng1,7.5,7.1\ng2,9.25,9.5\ng3,12.5,11.7\n")
+    invoke("run", table, "-o", tmp_path / "a", "--method", "median", "--no-report")
+    sn.run(table, tmp_path / "b", method="median", report=False)
+    command, library = (
+        json.loads((tmp_path / n / "run.json").read_text())["options"] for n in "ab"
+    )
+    assert {name: library[name] or None for name in command} == {
+        name: value or None for name, value in command.items()
+    }
+    assert library["exclude"] == []

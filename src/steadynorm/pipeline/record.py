@@ -3,11 +3,12 @@
 Folders carry the names of people and projects, so only files' own names are kept.
 """
 
+import inspect
 import math
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,12 @@ def without_folders(command: str, output: Path) -> str:
     except ValueError:  # a caller's own text, with a lone quote
         arguments = command.split()
     return shlex.join(map(shortened, arguments))
+
+
+def defaults_of(*functions: Callable[..., Any]) -> dict[str, Any]:
+    """So that the record has every option, and not only those that were given."""
+    parameters = (each for f in functions for each in inspect.signature(f).parameters.values())
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
 
 
 def recorded_options(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
 from steadynorm.io.gene_lists import GeneSet
 from steadynorm.io.matrix_formats import check_format, write_matrix
-from steadynorm.io.reading import AnyPath, as_paths
+from steadynorm.io.reading import AnyPath, as_paths, read
 from steadynorm.io.tsv_writer import (
     letters,
     significant_digits,
@@ -28,6 +28,7 @@ from steadynorm.io.tsv_writer import (
 from steadynorm.methods.registry import DEFAULT_METHOD, find_method
 from steadynorm.normalization import normalize
 from steadynorm.pipeline.job import Job, read_controls, split_off_reading, start_job
+from steadynorm.pipeline.record import defaults_of
 from steadynorm.report.checks import Verdict
 from steadynorm.report.quality import check_quality
 from steadynorm.result import Result, contrast_tables, differential
@@ -101,7 +102,12 @@ def run(
     with start_job(
         output, force, command, [*paths, *reading.values(), *set_files, controls]
     ) as job:
-        job.record["options"] = {**asked, "report": report, "report_values": report_values}
+        job.record["options"] = {
+            **defaults_of(read, normalize),
+            **asked,
+            "report": report,
+            "report_values": report_values,
+        }
         study = job.read(paths, memory=choices.get("memory"), **reading)
         if report:
             import_module("scipy.special")  # not beside them: they share modules of numpy
@@ -145,7 +151,7 @@ def write_results(
     if result.can_freeze:
         result.model.save(folder / "model.npz")
     else:
-        notes.append(f"{result.method_name!r} cannot place new arrays, so there is no model.npz.")
+        notes.append(f"{result.method_name!r} cannot place new samples, so there is no model.npz.")
     _write_matrices(folder, result, formats)
     if report:
         tables.result()  # and so the libraries too: two importing threads can see one half made
