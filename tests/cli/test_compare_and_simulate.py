@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 import shlex
 
 import numpy as np
@@ -83,3 +84,9 @@ def test_compare_replaces_a_result_only_with_force(tmp_path, arguments):
 def test_an_unknown_method_leaves_nothing(tmp_path, arguments):
     assert "'rma'" in invoke(*arguments, "--methods", "rma", "-o", tmp_path / "out", status=2)
     assert not (tmp_path / "out").exists()
+
+
+def test_compare_takes_the_options_by_which_run_reads_and_tests():
+    run, compare = (set(re.findall(r"--[a-z-]+", invoke(c, "--help"))) for c in ("run", "compare"))
+    of_one_method = {"--method", "--baseline", "--option", "--scheduler"}
+    assert run - compare == of_one_method | {"--gene-sets", "--format", "--no-report-values"}

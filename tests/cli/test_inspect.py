@@ -31,3 +31,9 @@ def test_the_library_gives_plain_values(tmp_path):
 def test_chips_are_named_without_a_layout(shared_data):
     printed = invoke("inspect", shared_data / "affy_formats" / "hg_focus")
     assert "HG-Focus" in printed
+
+
+def test_counts_with_a_map_are_transcripts(tmp_path):
+    table = save(tmp_path, "id,a,b\nt1,0,3\nt2,500,700\nt3,9,12\n")
+    genes = save(tmp_path, "transcript,gene\nt1,A\nt2,A\nt3,B\n", "map")
+    assert "they are transcripts, of 2 genes" in invoke("inspect", table, "--probe-map", genes)

@@ -186,7 +186,7 @@ def test_what_no_method_could_take_is_an_error(options, words):
 
 
 def test_a_study_that_no_method_can_normalize_is_refused():
-    with pytest.raises(sn.InputError, match="only one array"):
+    with pytest.raises(sn.InputError, match="only one sample"):
         sn.compare(small_study().values[:, :1], scale="log2")
 
 

@@ -60,7 +60,7 @@ def test_one_array_against_one_has_a_verdict_and_copies_only():
     comparison = sn.compare(small_study().values[:, 3:5], groups=["a", "b"], scale="log2")
     assert comparison.verdict == "not safe"
     assert comparison.pairwise["criterion"].unique().to_list() == ["fold_change_copies"]
-    assert "No two arrays are replicates" in page_of(comparison)
+    assert "No two samples are replicates" in page_of(comparison)
 
 
 def test_a_study_without_groups_has_a_page_without_tests():
@@ -103,3 +103,28 @@ def test_every_damaged_chip_is_named(tmp_path):
     with pytest.raises(sn.InputError) as refusal:
         sn.compare(sn.read(tmp_path))
     assert all(path.name in str(refusal.value) for path in damaged)
+
+
+@pytest.mark.parametrize("kind", ["probe sets", "transcripts"])
+def test_one_row_for_each_gene_gets_every_score(kind):
+    study = small_study().study
+    study = replace(study, annotation={"symbol": [f"S{row // 2}" for row in range(1200)]})
+    if kind == "transcripts":
+        genes = [f"gene{row // 2}" for row in range(1200)]
+        study = replace(study, values=counts().astype(float), genes=genes, scale="counts")
+        study = replace(study, annotation={"symbol": [name.upper() for name in genes]})
+    comparison = sn.compare(study, groups=GROUPS, methods="none", by_gene=True)
+    assert not comparison.problems
+    assert comparison.unnormalized.genes["id"].n_unique() <= 600
+    found = dict(comparison.methods.select("method", "stress_found_share").iter_rows())
+    assert found["steady"] > 0.5
+
+
+def test_a_least_fold_change_alters_the_calls_and_not_the_verdict():
+    plain, strict = (
+        sn.compare(small_study().study, groups=GROUPS, methods="none", min_fold=fold)
+        for fold in (None, 2)
+    )
+    assert strict.verdicts.equals(plain.verdicts)
+    (contrast,) = plain.contrasts
+    assert np.count_nonzero(strict.calls(contrast)) < np.count_nonzero(plain.calls(contrast))

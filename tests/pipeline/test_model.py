@@ -120,13 +120,13 @@ def test_a_frames_row_numbers_are_ids_once_they_are_shuffled():
     ("change", "message"),
     [
         (lambda new: new.rename(index=lambda name: f"x{name}"), "Only 0 of the model's 600 rows"),
-        (lambda new: new.T, "one column per array"),
+        (lambda new: new.T, "one column per sample"),
         (lambda new: new.assign(bad=np.inf), "Infinite"),
         (lambda new: new.assign(bad=np.nan), "empty: 'bad'"),
         (lambda new: new.assign(bad=2 ** new.iloc[:, 0]), "look linear: 'bad'"),
         (
             lambda new: pd.concat([new, pd.DataFrame({"bad": [1.0, 2.0]}, ["x", "y"])]),
-            "array 'bad': It has no value in any of the model's rows",
+            "sample 'bad': It has no value in any of the model's rows",
         ),
     ],
 )
@@ -149,7 +149,7 @@ def test_the_other_scale_is_refused_unless_it_is_named():
         linear.apply(STUDY.new)
     with pytest.raises(sn.InputError, match="too large to be log2"):
         linear.apply(2**STUDY.new, scale="log2")
-    with pytest.raises(sn.InputError, match="cannot take arrays whose scale is 'counts'"):
+    with pytest.raises(sn.InputError, match="cannot take samples whose scale is 'counts'"):
         linear.apply(STUDY.new, scale="counts")
     assert_allclose(linear.apply(STUDY.new, scale="log2"), logged.apply(STUDY.new))
     assert_allclose(logged.apply(2**STUDY.new, scale="linear"), logged.apply(STUDY.new))

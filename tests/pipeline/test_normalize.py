@@ -101,9 +101,9 @@ def spoiled(column, value):
         (spoiled("v", 3.0), {}, "are constant.*'v'"),
         (spoiled("v", [1, 2, -np.inf] * 10), {}, "row 'g2', column 'v': Infinite values"),
         (spoiled("v", "text"), {}, "not numeric: 'v'"),
-        (frame().rename(columns={"v": "u"}), {}, "Several arrays are named 'u'"),
+        (frame().rename(columns={"v": "u"}), {}, "Several samples are named 'u'"),
         (frame()[:1], {}, "too few genes"),
-        (frame()[["u"]], {"method": "quantile"}, "only one array"),
+        (frame()[["u"]], {"method": "quantile"}, "only one sample"),
         (np.ones(5), {}, "1 dimensions"),
         ([["a", "b"]], {}, "not made of numbers"),
         (frame(), {"controls": ["ACTB"]}, "None of the controls"),
@@ -144,7 +144,7 @@ def test_one_chip_can_have_classic_rma_but_no_other_normalization():
     oracle = Path(__file__).parents[1] / "oracles/affy"
     study = sn.read(oracle, exclude=[f"chip{number:02}" for number in range(2, 11)])
     assert sn.normalize(study, method="quantile").values.shape == (len(study.ids), 1)
-    with pytest.raises(sn.InputError, match="only one array"):
+    with pytest.raises(sn.InputError, match="only one sample"):
         sn.normalize(study)
 
 

@@ -123,7 +123,7 @@ def _backgrounds(study: TableStudy) -> list[Background]:
 def _known_backgrounds(study: TableStudy) -> list[Background]:
     if not (backgrounds := _backgrounds(study)):
         raise InputError(
-            "Nothing tells the background of these arrays, which is to be corrected.",
+            "Nothing tells the background of these samples, which is to be corrected.",
             "Give their linear values with detection p-values, or the control profile.",
             next(iter(study.sources), None),
         )

@@ -86,12 +86,12 @@ def _checked_scale(conversion: Conversion, survey: Survey, stated: str) -> str:
         if odd.any():
             raise survey.error(
                 f"The study's values were {own} and reached about {peak:.4g}, but these "
-                f"arrays look {other}: {survey.arrays(odd)}.",
+                f"samples look {other}: {survey.arrays(odd)}.",
                 f"Convert them, or name their scale: --scale {' or '.join(choices)}.",
             )
     elif stated not in choices:
         raise survey.error(
-            f"A study of {own} values cannot take arrays whose scale is {stated!r}.",
+            f"A study of {own} values cannot take samples whose scale is {stated!r}.",
             f"Give --scale {' or '.join(choices)}, with values of that kind.",
         )
     given = own if stated == "auto" else stated
@@ -129,7 +129,9 @@ def _place_arrays(
                 raise InputError("It has no value in any of the model's rows.", "Leave it out.")
             placed.append(placer(rows))
         except InputError as error:
-            raise type(error)(error.cause, error.remedy, error.file, f"array {sample!r}") from error
+            raise type(error)(
+                error.cause, error.remedy, error.file, f"sample {sample!r}"
+            ) from error
     return np.array(placed).T
 
 
@@ -145,7 +147,7 @@ def match_rows(study_ids: Sequence[str], new: TableStudy) -> tuple[Ints, list[st
         raise InputError(
             f"The study had {len(study_ids):,} rows and the new matrix has {len(new.ids):,}; "
             "one of them has no ids to match them by.",
-            "Give genes x arrays with the study's rows in its order, and NaN for absent ones.",
+            "Give genes x samples with the study's rows in its order, and NaN for absent ones.",
             file,
         )
     return np.arange(len(study_ids)), []
@@ -194,7 +196,7 @@ def _match_by_id(
             f"Only {found:,} of the model's {len(sources):,} rows were matched by id. The model "
             f"has ids such as {listing(study_ids[:3])}, and the new table {listing(new_ids[:3])}.",
             "Give a table of the study's platform, with the same kind of ids, one row per id and "
-            "one column per array.",
+            "one column per sample.",
             file,
         )
     findings = {

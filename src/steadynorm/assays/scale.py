@@ -61,7 +61,7 @@ class Survey:
     def refuse_arrays(self, which: Bools, fault: str) -> None:
         if which.any():
             raise self.error(
-                f"These arrays {fault}: {self.arrays(which)}.",
+                f"These samples {fault}: {self.arrays(which)}.",
                 "Leave them out with --exclude, or mend their columns.",
             )
 
@@ -70,8 +70,8 @@ def survey_table(study: TableStudy) -> Survey:
     values = study.values
     if len(values) < 2 or not values.shape[1]:
         raise InputError(
-            f"There are too few genes or arrays to normalize: {len(values)} x {values.shape[1]}.",
-            "Give a table with one row per gene, and one numeric column per array.",
+            f"There are too few genes or samples to normalize: {len(values)} x {values.shape[1]}.",
+            "Give a table with one row per gene, and one numeric column per sample.",
             next(iter(study.sources), None),
         )
     lows = per_column(partial(_per_array, np.minimum), values)
@@ -81,7 +81,7 @@ def survey_table(study: TableStudy) -> Survey:
     survey = Survey(study, lows, per_column(partial(_per_array, np.fmax), values), has_gaps)
 
     if twice := [name for name, count in Counter(study.samples).items() if count > 1]:
-        raise survey.error(f"Several arrays are named {listing(twice)}.", "Rename them.")
+        raise survey.error(f"Several samples are named {listing(twice)}.", "Rename them.")
     if np.isinf(survey.lows).any() or np.isinf(survey.highs).any():
         infinite = np.isinf(values)
         raise survey.error(
@@ -169,7 +169,7 @@ def describe_conversion(survey: Survey, conversion: Conversion) -> list[str]:
         zeros = sum(np.count_nonzero(part == 0) for _, part in in_blocks(values))
         notes.append(
             f"Zeros ({zeros:,}) are taken as not detected, and left as "
-            f"gaps; the least measured value is {survey.least_positive:.4g}. See --zeros."
+            f"missing values; the least measured one is {survey.least_positive:.4g}. See --zeros."
         )
     if conversion.floored:
         notes.append(
@@ -259,7 +259,7 @@ def _recognise(survey: Survey) -> tuple[Scale, str]:
         return "linear", f"{extent}, beyond any logarithm"
 
     if low < -HIGHEST_LOG:
-        raise unclear("which is too low for logarithms; -99 or the like may stand for gaps")
+        raise unclear("too low for logarithms; -99 or the like may stand for missing values")
     if base := signs.base_of_steps(survey.study.values):
         return base, f"{extent}, and only that logarithm undoes to even steps, as counts have"
     no_ratios = low >= 0 or high > HIGHEST_LOG / 2  # background subtraction leaves negatives too

@@ -47,7 +47,10 @@ class Transcripts(Counts):
             conversion=replace(data.conversion, reason=conversion.reason),
             frozen=frozen,
             tables={"counts": request.engine.wrap(sums[data.rows])},
-            notes=[note, *data.notes],
+            notes=[
+                note,
+                *(n.replace(data.conversion.reason, conversion.reason) for n in data.notes),
+            ],
         )
 
     def freeze(self, study: Study, data: Normalized) -> Recipe:
@@ -78,6 +81,12 @@ class Transcripts(Counts):
             Recipe(facts, recipe.arrays), placers[0], summed, scale, engine
         )
         return placed, False, [*notes, *more]
+
+    def inject(self, study: Study, data: Normalized, changed: Bools, change: Floats) -> Study:
+        if data.one_row_each and data.rows is not None:  # its rows are genes, under their symbols
+            ids = _numbered(study)[0]
+            data = replace(data, ids=[ids[row] for row in data.rows], one_row_each=False)
+        return super().inject(study, data, changed, change)
 
     def preparation(self, study: Study, data: Normalized) -> list[str]:
         scaled = ", scaled to each gene's mean length as by tximport's lengthScaledTPM"

@@ -34,36 +34,13 @@ def demo(output: o.Output = Path("steadynorm-demo"), force: o.Force = False) -> 
     say(f"\nOpen {run.folder / 'report.html'} in a browser.")
 
 
+@o.shares(o.choosing_samples, o.reading, o.analysing)
 def run(
     inputs: o.Inputs,
     output: o.Output,
-    samples: o.Samples = None,
-    groups: o.Group = None,
-    reference: o.Reference = None,
-    contrasts: o.Contrasts = None,
-    columns: o.Columns = None,
-    exclude: o.Exclude = None,
-    keep_contaminants: o.KeepContaminants = False,
-    pairs: o.Pair = None,
-    batches: o.Batch = None,
-    covariates: o.Covariates = None,
     method: o.Method = "steady",
-    controls: o.Controls = None,
-    expect: o.Expect = None,
     baseline: o.Baseline = None,
     settings: o.Settings = None,
-    scale: o.Scale = "auto",
-    zeros: o.Zeros = "auto",
-    assay: o.Assay = None,
-    layout: o.Layout = None,
-    summary: o.Summary = None,
-    probe_map: o.ProbeMap = None,
-    annotation: o.Annotation = None,
-    by_gene: o.ByGene = False,
-    test: o.Test = "moderated",
-    trend: o.Trend = None,
-    min_fold: o.MinFold = None,
-    sample_weights: o.SampleWeights = None,
     gene_sets: o.GeneSets = None,
     formats: o.Format = None,
     report: o.Report = True,
@@ -72,9 +49,11 @@ def run(
     memory: o.Memory = None,
     scheduler: o.Scheduler = None,
     force: o.Force = False,
+    **shared: Any,
 ) -> None:
     """Normalize a study, test its genes and write a report."""
-    given = {name: each for name, each in locals().items() if name not in ("baseline", "settings")}
+    given = _given(locals())
+    del given["baseline"], given["settings"]
     from steadynorm.cli.summary import run_facts
 
     own = o.named_values([*(settings or ()), *([f"baseline={baseline}"] if baseline else ())])
@@ -83,21 +62,20 @@ def run(
     _advise(finished.verdicts)
 
 
+@o.shares(o.choosing_samples)
 def apply(
     model: o.ModelFile,
     inputs: o.Inputs,
     output: o.Output,
-    samples: o.Samples = None,
-    columns: o.Columns = None,
-    exclude: o.Exclude = None,
     scale: o.NewScale = "auto",
     threads: o.Threads = None,
     memory: o.Memory = None,
     scheduler: o.Scheduler = None,
     force: o.Force = False,
+    **shared: Any,
 ) -> None:
     """Put new samples on a finished study's scale."""
-    given = dict(locals())
+    given = _given(locals())
     from steadynorm.pipeline.apply import apply_model
 
     placed = apply_model(**given, command=command_line())
@@ -112,44 +90,31 @@ def apply(
     )
 
 
+@o.shares(o.choosing_samples, o.reading, o.analysing)
 def compare(
     inputs: o.Inputs,
     output: o.Output,
     methods: o.Methods = None,
-    samples: o.Samples = None,
-    columns: o.Columns = None,
-    exclude: o.Exclude = None,
-    keep_contaminants: o.KeepContaminants = False,
-    layout: o.Layout = None,
-    probe_map: o.ProbeMap = None,
-    annotation: o.Annotation = None,
-    groups: o.Group = None,
-    pairs: o.Pair = None,
-    batches: o.Batch = None,
-    covariates: o.Covariates = None,
-    reference: o.Reference = None,
-    contrasts: o.Contrasts = None,
-    controls: o.Controls = None,
-    expect: o.Expect = None,
-    scale: o.Scale = "auto",
-    zeros: o.Zeros = "auto",
-    assay: o.Assay = None,
-    summary: o.Summary = None,
-    test: o.Test = "moderated",
     seed: o.Seed = 0,
     report: o.Report = True,
     threads: o.Threads = None,
     memory: o.Memory = None,
     force: o.Force = False,
+    **shared: Any,
 ) -> None:
     """Put methods side by side on a study, and say whether the usual one is safe for it."""
-    given = dict(locals())
+    given = _given(locals())
     from steadynorm.cli.summary import comparison_facts
     from steadynorm.comparison.output import compare_files
 
     comparison, written = compare_files(**given, command=command_line())
     say_facts([*comparison_facts(comparison), ("Written", f"{output}: {', '.join(written)}")])
     _advise(comparison.checks)
+
+
+def _given(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    own = {name: each for name, each in arguments.items() if name != "shared"}
+    return {**own, **arguments["shared"]}
 
 
 def _advise(verdicts: Sequence[Any]) -> None:
@@ -160,18 +125,10 @@ def _advise(verdicts: Sequence[Any]) -> None:
         say(f"\nTo run it again without the samples that the checks would leave out:\n{again}")
 
 
-def inspect(
-    inputs: o.Inputs,
-    samples: o.Samples = None,
-    layout: o.Layout = None,
-    probe_map: o.ProbeMap = None,
-    annotation: o.Annotation = None,
-    columns: o.Columns = None,
-    exclude: o.Exclude = None,
-) -> None:
+@o.shares(o.choosing_samples, o.reading)
+def inspect(inputs: o.Inputs, **shared: Any) -> None:
     """Say what was recognised: format, chip, scale, samples and sheet columns."""
-    given = dict(locals())
-    say_facts(_lines(steadynorm.inspect(given.pop("inputs"), **given)))
+    say_facts(_lines(steadynorm.inspect(inputs, **shared)))
 
 
 def _lines(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
@@ -199,7 +156,7 @@ def _chip_lines(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 def _table_lines(facts: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Rows", f"{facts['rows']:,}, starting with {listing(facts['first_ids'])}"
     if facts["genes"]:
-        yield "Rows", f"they are probes or replicate spots, of {facts['genes']:,} genes"
+        yield "Rows", f"they are {facts['row_kind']}, of {facts['genes']:,} {facts['gene_kind']}"
     if facts["controls"]:
         yield "Rows", f"{facts['controls']:,} are flagged as controls"
     if facts["gaps"]:
@@ -222,8 +179,8 @@ def simulate(
     output: o.Output,
     genes: Annotated[int, _says("genes", "Genes.", "N")] = 10_000,
     probes: Annotated[int, _says("probes", "Probes per gene; 1 gives a table of genes.", "N")] = 4,
-    controls: Annotated[int, _says("controls", "Arrays in the group 'normal'.", "N")] = 25,
-    cases: Annotated[int, _says("cases", "Arrays in the group 'tumour'.", "N")] = 25,
+    controls: Annotated[int, _says("controls", "Samples in the group 'normal'.", "N")] = 25,
+    cases: Annotated[int, _says("cases", "Samples in the group 'tumour'.", "N")] = 25,
     changed: Annotated[float, _says("changed", "The share of genes that change (pi).")] = 0.3,
     up: Annotated[float, _says("up", "The share of those that go up (lambda).")] = 0.9,
     up_mean: Annotated[float, _says("up-mean", "The mean rise, in log2 (mu_o).")] = 2.0,
@@ -249,7 +206,7 @@ def simulate(
         _says("array-effects", "Sorted effects are confounded with the groups.", None),
     ] = "sorted",
     curvature: Annotated[
-        float, _says("curvature", "The spread of each array's tilt and bow, in log2.")
+        float, _says("curvature", "The spread of each sample's tilt and bow, in log2.")
     ] = 0.0,
     seed: Annotated[int, _says("seed", "Another seed gives another study.", "N")] = 0,
     force: o.Force = False,
@@ -271,7 +228,7 @@ def simulate(
     rises, falls = (made.direction > 0).sum(), (made.direction < 0).sum()
     say_facts(
         [
-            ("Simulated", f"{len(made.values):,} rows x {controls + cases:,} arrays, in log2"),
+            ("Simulated", f"{len(made.values):,} rows x {controls + cases:,} samples, in log2"),
             ("Truth", f"of {genes:,} genes, {rises:,} go up in tumour and {falls:,} go down"),
             ("Written", f"{output}: {', '.join(names.values())}"),
             ("Next", shlex.join(map(str, [*words, "-o", "results"]))),

@@ -1,8 +1,9 @@
 """The arguments and options that several commands share. A parameter's default is its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from steadynorm.core.errors import InputError
 
@@ -79,7 +80,9 @@ Covariates = Annotated[
 
 Controls = Annotated[
     str | None,
-    option("--controls", "FILE", "Ids known not to change; or 'flagged', for the format's own."),
+    option(
+        "--controls", "FILE", "Ids or symbols known not to change; or 'flagged', the format's own."
+    ),
 ]
 Expect = Annotated[
     Literal["up", "down", "balanced"] | None,
@@ -165,6 +168,54 @@ Methods = Annotated[
     ),
 ]
 Seed = Annotated[int, option("--seed", "N", "Picks the samples and genes that get known changes.")]
+
+
+def choosing_samples(
+    samples: Samples = None, columns: Columns = None, exclude: Exclude = None
+) -> None:
+    """Of every command that reads samples."""
+
+
+def reading(
+    layout: Layout = None, probe_map: ProbeMap = None, annotation: Annotation = None
+) -> None:
+    """Of those that read a study's rows too."""
+
+
+def analysing(
+    groups: Group = None,
+    reference: Reference = None,
+    contrasts: Contrasts = None,
+    pairs: Pair = None,
+    batches: Batch = None,
+    covariates: Covariates = None,
+    controls: Controls = None,
+    expect: Expect = None,
+    scale: Scale = "auto",
+    zeros: Zeros = "auto",
+    assay: Assay = None,
+    summary: Summary = None,
+    keep_contaminants: KeepContaminants = False,
+    by_gene: ByGene = False,
+    test: Test = "moderated",
+    trend: Trend = None,
+    min_fold: MinFold = None,
+    sample_weights: SampleWeights = None,
+) -> None:
+    """Of those that normalize and test."""
+
+
+def shares(*groups: Callable[..., None]) -> Callable[[Any], Callable[..., None]]:
+    """Give a command these groups' options, after its required ones. They arrive as `**shared`."""
+
+    def extended(command: Any) -> Any:
+        *own, _ = signature(command).parameters.values()
+        shared = [each for group in groups for each in signature(group).parameters.values()]
+        in_order = sorted(shared + own, key=lambda each: each.default is not each.empty)
+        command.__signature__ = Signature(in_order)
+        return command
+
+    return extended
 
 
 def named_values(settings: Sequence[str] | None) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from steadynorm.analysis.tests import split_off_tests
+from steadynorm.analysis.tests import Changes, split_off_tests
 from steadynorm.analysis.usual import (
     Safety,
     anchor_error,
@@ -94,6 +94,7 @@ class _Bench:
         self.shown = evenly(len(self.source.design.samples), _MOST_DENSITIES)
         self.experiments = Experiments(runner, self.level, seed)
         self.outcomes: dict[str, Outcome] = {}
+        self.judged: dict[str, list[Changes]] = {}
         self.problems: dict[str, list[str]] = defaultdict(list)
         self.anchor_variance: Callable[[Floats], Floats] | None = None
         self.caveats: list[str] = []
@@ -124,6 +125,13 @@ class _Bench:
         if name == DEFAULT_METHOD or (name == self.source.assay.usual_method and not self.checks):
             self.checks = check_quality(result)
         outcome = self._observe(result)
+        if name in (DEFAULT_METHOD, self.source.assay.usual_method, SECOND_OPINION):
+            # The verdict's rule is about a gene that does not change at all.
+            plain = outcome.changes
+            if result.analysis.options.min_fold:
+                tests = {**result.test_options, "min_fold": None}
+                plain = self.runner.changes(replace(result, test_options=tests))
+            self.judged[name] = list(plain.values())
 
         scores: dict[Criterion, Floats] = {}
         stress = None
@@ -178,15 +186,19 @@ class _Bench:
         if ours is None or usual is None:
             return []
         if design.contrasts:
-            first, other, third = (
-                list(o.changes.values()) if o else [] for o in (ours, usual, second)
-            )
+            third = self.judged.get(SECOND_OPINION, [])
             return judge_contrasts(
-                first, other, method, design, self.bands, self.anchor_variance, third
+                self.judged[DEFAULT_METHOD],
+                self.judged[method],
+                method,
+                design,
+                self.bands,
+                self.anchor_variance,
+                third,
             )
         weights = most_affected_split(usual.profile - ours.profile)
         unlabelled = Safety(
-            contrast="the most affected split of the arrays",
+            contrast="the most affected split of the samples",
             method=method,
             shifts=(usual.profile - ours.profile) @ weights,
             shift_se=anchor_error(self.anchor_variance, weights),
@@ -199,9 +211,9 @@ class _Bench:
         notes = dict.fromkeys([*self.source.notes, *self.run_notes])
         yield from (note for note in notes if repr(NO_METHOD) not in note)
         if not len(self.experiments.replicates):
-            yield "No two arrays are replicates, so changes were injected into copies only."
+            yield "No two samples are replicates, so changes were injected into copies only."
         elif self.source.design.groups is None:
-            yield "Without groups, all arrays were treated as replicates of each other."
+            yield "Without groups, all samples were treated as replicates of each other."
 
 
 def named_methods(methods: str | Sequence[str] | None) -> list[str]:

@@ -54,7 +54,7 @@ def _upright(study: Study, restore: Restore) -> tuple[Study, Restore]:
     if wide and columns_are_genes(study.values[:: 1 + rows // 100, :: 1 + columns // 500]):
         raise InputError(
             f"The frame's {columns:,} columns differ in level as genes do, and its rows do not.",
-            "Transpose it, to one column per array; if it has that, give it as a numpy array.",
+            "Transpose it, to one column per sample; if it has that, give it as a numpy array.",
         )
     return study, restore
 
@@ -79,7 +79,7 @@ def _numbered(count: int) -> LazyNames:
 
 
 def _numbers(matrix: Any) -> Floats:
-    remedy = "Give a genes x arrays matrix of numbers, or a study from steadynorm.read."
+    remedy = "Give a genes x samples matrix of numbers, or a study from steadynorm.read."
     if is_a(matrix, "numpy.ma", "MaskedArray"):
         matrix = matrix.astype(float).filled(np.nan)
     elif hasattr(matrix, "toarray"):  # scipy's sparse matrices
@@ -111,7 +111,7 @@ def _leading_text(names: Sequence[Any], numeric: Sequence[bool], first_is_whole:
     if stray := [names[at] for at in range(start, len(names)) if not numeric[at]]:
         raise InputError(
             f"These columns of the frame are not numeric: {listing(stray)}.",
-            "Convert them to numbers, or move them in front of the arrays.",
+            "Convert them to numbers, or move them in front of the samples.",
         )
     return count
 

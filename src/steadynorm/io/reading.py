@@ -183,7 +183,7 @@ def _map_probes(study: TableStudy, probe_map: Any) -> TableStudy:
     mapped = [gene for gene in genes if gene]
     notes = list(study.notes)
     if lost := [probe for probe, gene in zip(study.ids, genes, strict=True) if not gene]:
-        notes.append(f"{len(lost):,} probes have no gene, and were left out: {listing(lost, 3)}.")
+        notes.append(f"{len(lost):,} rows have no gene, and were left out: {listing(lost, 3)}.")
     study = keep_rows(study, np.array([gene is not None for gene in genes]))
     return replace(study, genes=mapped, notes=notes)
 

@@ -68,6 +68,11 @@ def _table_facts(study: TableStudy) -> dict[str, Any]:
         scale, reason = conversion.scale, conversion.reason
     except InputError as error:
         scale, reason = None, f"{error.cause} {error.remedy}"
+    if study.assay == "peptides":
+        row_kind, gene_kind = "peptides", "proteins"
+    else:
+        row_kind = "transcripts" if scale == "counts" else "probes or replicate spots"
+        gene_kind = "genes"
     return {
         "format": study.format,
         "chip": None,
@@ -76,6 +81,8 @@ def _table_facts(study: TableStudy) -> dict[str, Any]:
         "rows": len(study.ids),
         "first_ids": list(study.ids[:3]),
         "genes": None if study.genes is None else len(set(study.genes)),
+        "row_kind": row_kind,
+        "gene_kind": gene_kind,
         "gaps": sum(int(np.isnan(block).sum()) for _, block in in_blocks(study.values)),
         "controls": 0 if study.controls is None else int(study.controls.sum()),
         "annotation": list(study.annotation),

@@ -69,7 +69,7 @@ def test_a_cel_is_no_layout_and_a_models_layout_is_not_to_be_downloaded(tmp_path
     write(tmp_path, CELS)
     with pytest.raises(sn.InputError, match="a CEL file, not a layout"):
         sn.read(tmp_path, layout=tmp_path / "GSM1_x.CEL.gz")
-    with pytest.raises(sn.InputError, match=r"has 16 x 10 cells, not 14 x 10\. Give arrays of"):
+    with pytest.raises(sn.InputError, match=r"has 16 x 10 cells, not 14 x 10\. Give samples of"):
         sn.read(tmp_path, layout=files.make_layout(columns=16))
 
 

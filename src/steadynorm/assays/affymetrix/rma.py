@@ -68,7 +68,7 @@ def _quantile(ordered: Floats, share: float) -> float:
 def _too_flat() -> FitError:
     return FitError(
         "Its probes are too few or too alike to estimate RMA's background.",
-        "Leave this array out, or use --summary mbei, which takes no background.",
+        "Leave this sample out, or use --summary mbei, which takes no background.",
     )
 
 

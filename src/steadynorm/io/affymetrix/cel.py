@@ -68,7 +68,7 @@ def _parsers(data: bytes) -> tuple[Callable[[bytes], Header], Callable[[bytes], 
     if not data:
         raise CutShort("It is empty.")
     what = "a CHP file of results" if data.startswith(_CHP_MAGIC) else "not a CEL file"
-    raise InputError(f"It is {what}.", "Give the arrays' CEL files.")
+    raise InputError(f"It is {what}.", "Give the samples' CEL files.")
 
 
 @contextmanager

@@ -232,7 +232,7 @@ def _check_kind(kind: str) -> None:
             "Only one-channel expression arrays can be read.",
         )
     what = "a CHP file of results" if "analysis" in kind else "not a CEL file"
-    raise InputError(f"It is {what} ({kind[:80]!r}).", "Give the arrays' CEL files.")
+    raise InputError(f"It is {what} ({kind[:80]!r}).", "Give the samples' CEL files.")
 
 
 def _rest_of_header(cursor: Cursor) -> tuple[_Parameters, int]:

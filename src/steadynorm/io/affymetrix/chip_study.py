@@ -119,7 +119,7 @@ def _open_all(paths: Sequence[Path], exclude: Exclude | None) -> list[CelReader]
     if twice := repeats(file_stem(reader.source.name) for reader in readers):
         raise InputError(
             f"Several CEL files give the sample name {listing(twice)}.",
-            "Give each array once, under a name of its own.",
+            "Give each sample once, under a name of its own.",
         )
     return readers
 

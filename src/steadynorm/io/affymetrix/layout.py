@@ -112,7 +112,7 @@ def check_chip(
     if found := _mismatch(claims, claimed_size, chip, size):
         raise InputError(
             f"The CEL files are of {chip}, and the stored layout is for another chip: it {found}.",
-            "Give arrays of that chip, or normalize these as a study of their own.",
+            "Give samples of that chip, or normalize these as a study of their own.",
         )
 
 

@@ -58,7 +58,7 @@ def _with_negatives(study: TableStudy, profiles: Sequence[TableStudy]) -> TableS
     profile = next((each for each in profiles if set(study.samples) <= set(each.samples)), None)
     if profile is None:
         raise InputError(
-            f"No control profile has all of its arrays, such as {listing(study.samples[:3])}; "
+            f"No control profile has all of its samples, such as {listing(study.samples[:3])}; "
             f"{profiles[0].sources[0].name} has {listing(profiles[0].samples[:3])}.",
             "Export both with the same names, or leave the control profile out.",
             study.sources[0],

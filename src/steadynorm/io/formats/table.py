@@ -71,7 +71,7 @@ def _study(grid: Grid, roles: Roles, format: str) -> TableStudy:
         )
     if numeric := [grid.names[at] for at in roles.facts if mostly_numbers(grid.preview[at])]:
         grid.notes.append(
-            f"By their names, these columns are annotation, not arrays: "
+            f"By their names, these columns are annotation, not samples: "
             f"{listing(dict.fromkeys(numeric))}."
         )
     study = grid_study(grid, roles, format)

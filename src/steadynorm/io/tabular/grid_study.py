@@ -30,7 +30,7 @@ def grid_study(
     """`samples` names the value columns, where the header does not."""
     if not roles.values:
         raise InputError(
-            f"No column holds an array's values. The columns are {listing(grid.names)}.",
+            f"No column holds a sample's values. The columns are {listing(grid.names)}.",
             "Give a table with ids in its first column, and a column of numbers for each sample.",
             grid.file,
         )
