@@ -68,7 +68,7 @@ def test_compare_injects_changes_above_the_background(tmp_path):
 
 def test_a_control_profile_of_other_arrays_is_refused(tmp_path):
     controls = profile(tmp_path / "c.txt", NEGATIVES.add_prefix("other "), TargetID="NEGATIVE")
-    with pytest.raises(sn.InputError, match="No control profile has all of its arrays"):
+    with pytest.raises(sn.InputError, match="No control profile has all of its samples"):
         sn.read([profile(tmp_path / "probes.txt", PROBES), controls])
 
 

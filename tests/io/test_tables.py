@@ -208,7 +208,7 @@ def edited(row, column, cell):
         (ROWS[1:], "no header"),
         (ROWS[:1], "no rows"),
         (delimited(commas(table_rows(IDS, ["a"], VALUES[:, :1])), ","), "has no name"),
-        (sheet_rows(), "No column holds an array's values"),
+        (sheet_rows(), "No column holds a sample's values"),
         ("", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0", "NUL bytes"),
         (gzip.compress(TEXT.encode())[:-30], "cut short"),
