@@ -148,3 +148,12 @@ def test_a_few_logged_intensities_are_not_taken_for_cycles(tmp_path):
     perseus.insert(1, ["#!{Type}E", *"EEEEET"])
     assert as_log2(sn.read(save(tmp_path, perseus))).scale == "log2"
     assert as_log2(pd.DataFrame(LOG2[:300] + 16, columns=rows[0][1:])).scale == "log2"
+
+
+@pytest.mark.parametrize("scale", UNITS)
+def test_logarithms_of_exported_intensities_show_their_base(scale):
+    logged = np.log2((2 ** (LOG2 + 6)).round(1)) * UNITS[scale]
+    assert as_log2(logged).scale == scale
+    for altered in (logged.round(3), logged + np.linspace(-0.1, 0.13, 6)):
+        with pytest.raises(sn.InputError, match="unclear"):
+            as_log2(pd.DataFrame(altered, [f"P{10000 + row}" for row in range(2000)]))

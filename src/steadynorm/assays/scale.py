@@ -262,6 +262,8 @@ def _recognise(survey: Survey) -> tuple[Scale, str]:
         raise unclear("too low for logarithms; -99 or the like may stand for missing values")
     if base := signs.base_of_steps(survey.study.values):
         return base, f"{extent}, and only that logarithm undoes to even steps, as counts have"
+    if base := signs.base_of_digits(survey.sample):
+        return base, f"{extent}, and only that logarithm undoes to numbers with few digits"
     no_ratios = low >= 0 or high > HIGHEST_LOG / 2  # background subtraction leaves negatives too
     if no_ratios and (high < _LOWEST_PEAK or top > 5 * upper or (low > 0 and upper < 2)):
         raise unclear("as logarithms, ratios or proportions all might")

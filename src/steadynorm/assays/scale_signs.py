@@ -52,6 +52,25 @@ def base_of_steps(values: Floats) -> Scale | None:
     return verdicts.pop() if len(verdicts) == 1 else None
 
 
+def base_of_digits(values: Floats) -> Scale | None:
+    """The base that undoes the values to numbers with few digits, as an instrument wrote them.
+
+    Logarithms that were rounded or normalized afterwards show none.
+    """
+    some = np.unique(values[np.isfinite(values)])
+    some = some[:: 1 + len(some) // 500]
+    if len(some) < _FEW_GENES:
+        return None
+    fitting = set()
+    for scale, base in _BASES.items():
+        leading = 10 ** (some * math.log10(base) % 1)
+        digits = np.outer(10.0 ** np.arange(2, 11), leading)
+        # By chance a value lies this near a whole number once in fifty times.
+        if (np.abs(digits - np.rint(digits)) < 0.01).mean(axis=1).max() > 0.9:
+            fitting.add(scale)
+    return fitting.pop() if len(fitting) == 1 else None
+
+
 def _misfit(points: Floats) -> float:
     """How far the gaps between points are from whole multiples of the least."""
     gaps = np.diff(points)
