@@ -218,3 +218,55 @@ def test_a_target_that_one_group_lacks_is_not_called_a_protein(tmp_path):
     design = ("--samples", tmp_path / "sheet.csv", "--group", "group", "--scale", "ct")
     printed = invoke("run", tmp_path / "ct.csv", *design, "--no-report", "-o", tmp_path / "out")
     assert "1 gene was seen on one side only" in printed
+
+
+@pytest.mark.parametrize("separator", [",", "\t", "|", " "])
+@pytest.mark.parametrize("ids_last", [True, False])
+def test_no_amplification_is_read_in_any_place(tmp_path, separator, ids_last):
+    table = cycles().astype(object).rename_axis("Gene")
+    table.iloc[3, [0, 1, -1]] = "Undetermined"
+    table = table.reset_index()[[*SAMPLES, "Gene"] if ids_last else ["Gene", *SAMPLES]]
+    table.to_csv(tmp_path / "x.txt", sep=separator, index=False)
+    study = sn.read(tmp_path / "x.txt")
+    assert (study.scale, study.samples) == ("ct", SAMPLES)
+    assert np.argwhere(np.isnan(study.values)).tolist() == [[3, 0], [3, 1], [3, 7]]
+
+
+def test_a_samples_targets_may_lie_on_several_plates(tmp_path):
+    def plate(name, *wells):
+        (tmp_path / name).write_text("\n".join(["Sample,Target,Cq", *wells]))
+        return tmp_path / name
+
+    first = plate("1.csv", "a,X,21", "b,X,22", "a,Ref,18", "b,Ref,19", "NTC,X,38")
+    study = sn.read([first, plate("2.csv", "b,Y,25", "b,Ref,20"), plate("3.csv", "a,Z,30")])
+    assert (study.ids, study.samples) == (["X", "Ref", "Y", "Z"], ["a", "b"])
+    assert_array_equal(study.values, [[21, 22], [18, 19.5], [np.nan, 25], [30, np.nan]])
+    assert all(text in " ".join(study.notes) for text in ("all of 'NTC'", "'Y in a', 'Z in b'"))
+    with pytest.raises(sn.InputError, match="More than one sample is named 'a'"):
+        sn.read([first, plate("4.csv", "a,X,23", "a,Ref,17", "c,X,20", "c,Ref,18")])
+
+
+def test_an_instruments_workbook_gives_its_results_and_not_its_curves(tmp_path):
+    wells = pd.DataFrame({"Well": [1, 2], "Sample": ["a", "b"], "Target": "X", "Cq": [21, 22]})
+    with pd.ExcelWriter(tmp_path / "run.xlsx") as book:
+        curves = pd.DataFrame({"Well": 1, "Cycle Number": range(40), "Rn": 0.5})
+        curves.to_excel(book, sheet_name="Amplification Data", index=False)
+        wells.to_excel(book, sheet_name="Results", index=False, startrow=3)
+    assert sn.read(tmp_path / "run.xlsx").values.tolist() == [[21, 22]]
+
+
+def test_other_lists_of_wells_are_not_taken_for_tables(tmp_path):
+    def read(*lines):
+        (tmp_path / "x.txt").write_text("\n".join(lines))
+        return sn.read(tmp_path / "x.txt").values.tolist()
+
+    assert read("Well Sample Detector Cq", "1 a X 21", "2 b X 22") == [[21, 22]]
+    assert read(
+        "Chamber,Sample,Sample,Sample,EvaGreen,EvaGreen,Ct,Ct,Ct",
+        "ID,Name,Type,rConc,Name,Type,Value,Quality,Call",
+        "S01-A01,a,Unknown,1,X,Test,21,0.9,Pass",
+        "S01-A02,a,Unknown,1,X,Test,5,0.1,Fail",
+        "S02-A01,water,NTC,1,X,Test,999,0,Fail",
+    ) == [[21]]
+    with pytest.raises(sn.InputError, match="'Sample Name' is missing"):
+        read("Well / Set,Dye,C(t),ng", "A1,FAM,21.5,0.2", "A2,FAM,22.5,0.1")

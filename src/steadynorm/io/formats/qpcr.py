@@ -1,43 +1,56 @@
 """qPCR: an instrument's list of wells, and tables in which a word stands for no amplification."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from steadynorm.core.errors import InputError
+from steadynorm.core.names import listing
 from steadynorm.core.normalized import LAST_CYCLE
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats import table
 from steadynorm.io.formats.format import Format, Hints
 from steadynorm.io.tabular.header import first_row
+from steadynorm.io.tabular.rows import find_separator
 from steadynorm.io.tabular.source import Source
 from steadynorm.io.tabular.text_grid import TextGrid
 
 _LARGEST = 2**22  # bytes; no plate comes near, and searching a large table takes time
-_UNDETECTED = re.compile(
-    rb'(?im)[\t,;][" ]*(undet(?:ermined|ected|\.)?|no ?c[tqp]|no amp|not detected)[" ]*(?=[\t,;]|$)'
-)
+_UNDETECTED = rb'[" ]*(?:undet(?:ermined|ected|\.)?|no ?c[tqp]|no amp|not detected)[" ]*?'
 _SAMPLE = ("Sample Name", "Sample", "Sample ID")
 _TARGET = ("Target Name", "Target", "Detector Name", "Detector", "Gene Name", "Gene", "Assay")
 # Applied Biosystems' software writes its small capital T as a Cyrillic letter.
-_CYCLE = ("Ct", "Cq", "C\u0442", "Crt", "Cp", "Ct Mean", "Cq Mean")
+_CYCLE = ("Ct", "Cq", "C\u0442", "Crt", "C(t)", "Cp", "Ct Mean", "Cq Mean")
 _CYCLE_CELL = re.compile(
-    '(?im)[\t,;][" ]*(?:c(?:[tqp]|\u0442|rt)|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
+    '(?im)[\t,;][" ]*(?:c(?:[tqp]|\u0442|rt|[(]t[)])|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
 )
+# The lower of the two lines that head a BioMark's table.
+_BIOMARK = re.compile(rb"(?m)^ID(.)Name.Type.rConc.Name.Type.Value(?=.*Call)")
 _NO_SAMPLE = re.compile(r"(?i)ntc|nrt|nac|no.?(rt|template).*|st(andar)?d(-\d+)?|(neg|pos).ctrl.*")
+
+_Wells = dict[tuple[str, str], list[float]]  # the cycles of each target and sample
 
 
 def _wells_header(source: Source) -> int | None:
-    """Where the line begins that names a sample, a target and a cycle."""
+    """Where the line begins that names a cycle, beside a sample and a target or beside a well.
+
+    Wells that lack a target are refused here, since as a table their columns would be samples.
+    """
     if not source.start or len(source.data) > 4 * _LARGEST:
         return None
-    if not re.search(rb"(?i)sample", source.start[:8192]):
+    if not re.search(rb"(?i)sample|well", source.start[:8192]):
         return None
-    for cell in _CYCLE_CELL.finditer(source.data):
-        start = source.data.rfind(b"\n", 0, cell.start()) + 1
-        line = source.data[start : cell.end() + 4096].partition(b"\n")[0].lower()
-        if b"sample" in line and re.search(rb"target|detector|gene|assay", line):
+    if found := _BIOMARK.search(source.start[:8192]):
+        return found.start()
+    data = source.data if re.search(rb"[\t,;]", source.start) else source.data.replace(b" ", b"\t")
+    for cell in _CYCLE_CELL.finditer(data):
+        start = data.rfind(b"\n", 0, cell.start()) + 1
+        line = data[start : cell.end() + 4096].partition(b"\n")[0].lower()
+        targeted = re.search(rb"target|detector|gene|assay", line)
+        if (b"sample" if targeted else b"well") in line:
             return start if len(_CYCLE_CELL.findall(line)) <= 2 else None
     return None
 
@@ -47,46 +60,71 @@ def read_wells(source: Source, _: Hints) -> TableStudy:
     start = _wells_header(source) or 0
     # Further sections, or the settings of the analysis, may follow.
     results = re.split(rb"\n\[|\n[\t,; ]*\n(?![\t,;\s]|\"?[A-P]?\d)", source.data[start:])[0]
+    results = _BIOMARK.sub(rb"Well\1Sample\1Task\1rConc\1Target\1Type\1Ct", results, 1)
     line = source.data.count(b"\n", 0, start) + 1
-    grid = TextGrid(_without_words(results), source.path, first_row, first_line=line)
+    results = _without_words(replace(source, data=results))
+    grid = TextGrid(results, source.path, first_row, first_line=line)
     named = [grid.require(*_SAMPLE), grid.require(*_TARGET)]
-    marks = grid.find_all("Omit", "Task", "Content")
+    marks = grid.find_all("Omit", "Task", "Content", "Call")
     (samples, targets, *flags), cycles = grid.read(named + marks, [grid.require(*_CYCLE)])
-    wells: dict[str, dict[str, list[float]]] = {}
+    wells: _Wells = {}
     for sample, target, cycle, *words in zip(samples, targets, cycles[:, 0], *flags, strict=True):
         if sample and target and not any(map(_is_no_sample, (sample, *words))):
-            amplified = [cycle] if 0 < cycle < LAST_CYCLE else []
-            wells.setdefault(target, {}).setdefault(sample, []).extend(amplified)
+            usable = cycle if "Fail" not in words and 0 < cycle < LAST_CYCLE else np.nan
+            wells.setdefault((target, sample), []).append(usable)
     if not wells:
         raise InputError(
             "No well has both a sample's name and a target's.",
             "Name them in the plate's setup, and export the results again.",
             source.path,
         )
-    names = list(dict.fromkeys(sample for found in wells.values() for sample in found))
-    means = [[np.mean(found.get(name) or np.nan) for name in names] for found in wells.values()]
-    note = "Replicate wells were averaged. Standards, blanks and omitted wells were left out."
+    note = "Replicate wells were averaged. Standards, blanks and omitted wells were left out"
+    if gone := set(filter(None, samples)).difference(sample for _, sample in wells):
+        note += f", and with them all of {listing(sorted(gone))}"
+    return _averaged(wells, [*grid.notes, f"{note}."])
+
+
+def _averaged(wells: _Wells, notes: Sequence[str]) -> TableStudy:
+    targets, samples = (list(dict.fromkeys(names)) for names in zip(*wells, strict=True))
+
+    def mean(cycles: Sequence[float]) -> float:
+        amplified = [cycle for cycle in cycles if not np.isnan(cycle)]
+        return float(np.mean(amplified or np.nan))
+
+    if unrun := [f"{t} in {s}" for t in targets for s in samples if (t, s) not in wells]:
+        notes = [*notes, f"These have no well, and count as not detected: {listing(unrun)}."]
+    values = np.array([[mean(wells.get((t, s), ())) for s in samples] for t in targets])
     return TableStudy(
-        ids=list(wells),
-        samples=names,
-        values=np.array(means),
-        format="qPCR wells",
-        scale="ct",
-        notes=[*grid.notes, note],
+        ids=targets, samples=samples, values=values, format="qPCR wells", scale="ct", notes=notes
     )
+
+
+def join_plates(plates: Sequence[TableStudy]) -> Sequence[TableStudy]:
+    """A sample's targets may lie on several plates. The same ones twice suggest two samples."""
+    runs = Counter((name, frozenset(plate.ids)) for plate in plates for name in plate.samples)
+    if max(runs.values()) > 1 or len({name for name, _ in runs}) == len(runs):
+        return plates
+    wells: _Wells = {}
+    for plate in plates:
+        for (row, column), cycle in np.ndenumerate(plate.values):
+            wells.setdefault((plate.ids[row], plate.samples[column]), []).append(float(cycle))
+    notes = list(dict.fromkeys(note for plate in plates for note in plate.notes))
+    notes.append(f"The {len(plates)} plates were joined by their samples' names.")
+    return [replace(_averaged(wells, notes), sources=plates[0].sources)]
 
 
 def _is_no_sample(cell: str | None) -> bool:
     return bool(cell and (cell.lower() == "true" or _NO_SAMPLE.fullmatch(cell)))
 
 
-def _without_words(data: bytes) -> bytes:
-    return _UNDETECTED.sub(lambda cell: cell[0][:1] + b"NA", data)
+def _without_words(source: Source) -> bytes:
+    edge = b"[%s\n]" % find_separator(source.data, source.path).encode()
+    return re.sub(b"(?i)(%s)%s(?=%s|$)" % (edge, _UNDETECTED, edge), rb"\1NA", source.data)
 
 
 def read_table(source: Source, hints: Hints) -> TableStudy:
     """The word may as well name a sample, as of reads without a barcode, or describe a gene."""
-    study = table.read(replace(source, data=_without_words(source.data)), hints)
+    study = table.read(replace(source, data=_without_words(source)), hints)
     known = study.values[np.isfinite(study.values)]
     gaps = len(known) < study.values.size
     if "NA" in study.samples or not (gaps and len(known) and 15 < np.median(known) <= 40):
@@ -95,8 +133,11 @@ def read_table(source: Source, hints: Hints) -> TableStudy:
 
 
 def _has_words(source: Source) -> bool:
-    return bool(source.start and len(source.data) <= _LARGEST and _UNDETECTED.search(source.data))
+    if not source.start or len(source.data) > _LARGEST:
+        return False
+    hinted = re.search(rb"ndet|no[ ]?[ca]|not det", source.data.lower())  # far quicker
+    return bool(hinted) and _without_words(source) != source.data
 
 
-WELLS = Format(lambda source: _wells_header(source) is not None, read_wells)
+WELLS = Format(lambda source: _wells_header(source) is not None, read_wells, join_plates)
 TABLE = Format(_has_words, read_table)

@@ -53,7 +53,9 @@ def worksheet_texts(path: Path, data: bytes) -> dict[str, bytes]:
         ) from error
     cells = {name: text.count(b"\t") + text.count(b"\n") for name, text in texts.items()}
     largest = max(cells.values(), default=0)
-    order = sorted(texts, key=lambda name: cells[name] < largest / 2)
+    # A qPCR instrument's curves fill far larger worksheets than its results.
+    wells = "Results" if re.search(rb"(?m)^Well\t", texts.get("Results", b"")) else None
+    order = sorted(texts, key=lambda name: (name != wells, cells[name] < largest / 2))
     return {name: texts[name] for name in order if texts[name].strip()}
 
 
