@@ -19,6 +19,7 @@ from steadynorm.design.labels import control_mask, with_genes
 from steadynorm.design.replicates import evident_subjects
 from steadynorm.design.terms import build_design, declared_independent
 from steadynorm.engine.engine import Engine
+from steadynorm.engine.executor import single_threaded_blas
 from steadynorm.io.frames import as_study
 from steadynorm.methods.registry import (
     DEFAULT_METHOD,
@@ -192,7 +193,11 @@ def _method_runner(
             bend=assay.bend,
             **rows,
         )
-        with stage("Normalizing" if starts is None else "Normalizing probes"):
+        # On a fit's small matrices BLAS's threads only spin: ten times slower on a busy machine.
+        with (
+            stage("Normalizing" if starts is None else "Normalizing probes"),
+            single_threaded_blas(),
+        ):
             return method.fit(task, **options)
 
     return run_method

@@ -1,10 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from polars.testing import assert_frame_equal
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
+import steadynorm as sn
+from benchmarks.planted import many_groups
+from steadynorm import normalization
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import mapped_file
 from steadynorm.engine import engine as engine_module
 from steadynorm.engine.budget import free_memory, parse_size
 from steadynorm.engine.engine import Engine
+from steadynorm.methods import median
 from tests.support.engines import stored
 
 
@@ -77,3 +86,27 @@ def test_large_chips_are_read_by_fewer_threads(monkeypatch, side, threads, used)
     engine = Engine(memory="4GB", threads=threads)
     engine.expect_chips(side**2)
     assert stored(engine, np.ones((2, 2))).space.executor.threads == used
+
+
+def test_the_tests_of_many_contrasts_stay_on_disk_past_the_limit():
+    values, groups = many_groups(300, 8, 3)
+    free, limited = (
+        sn.normalize(values, groups=groups, method="median", memory=memory)
+        for memory in (None, "100kB")
+    )
+    assert mapped_file(free.analysis.changes[0].statistics) is None
+    assert mapped_file(limited.analysis.changes[0].statistics) is not None
+    assert_frame_equal(sn.differential(limited), sn.differential(free))
+
+
+def test_a_fit_leaves_no_work_to_the_threads_of_blas(monkeypatch):
+    seen = []
+
+    def fit(task):
+        seen.extend(pool["num_threads"] for pool in ThreadpoolController().info())
+        return median.METHOD.fit(task)
+
+    monkeypatch.setattr(normalization, "find_method", lambda _: replace(median.METHOD, fit=fit))
+    with threadpool_limits(2, "blas"), threadpool_limits(1, "openmp"):
+        sn.normalize(many_groups(300, 2, 3)[0])
+    assert set(seen) == {1}

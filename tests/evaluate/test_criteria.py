@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadynorm.analysis.tests import calls
+from steadynorm.analysis.changes import calls
 from steadynorm.analysis.usual import band_means, intensity_bands
 from steadynorm.comparison.scoring import (
     choose_replicates,

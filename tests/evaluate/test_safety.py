@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.changes import Changes
 from steadynorm.analysis.usual import Safety, expected_false_share
 from steadynorm.comparison.scoring import most_affected_split
 
@@ -54,15 +54,8 @@ def test_the_expected_share_of_false_calls_is_the_one_that_occurs(shift):
 
     def tested(fold):
         p = 2 * stats.t.sf(np.abs(fold / error), df)
-        return Changes(
-            name="B - A",
-            t=fold / error,
-            log2_fold_change=fold,
-            standard_error=error,
-            df=np.full(genes, df),
-            p_value=p,
-            fdr=stats.false_discovery_control(p),
-        )
+        columns = fold, fold / error, p, stats.false_discovery_control(p), error, np.full(genes, df)
+        return Changes("B - A", np.column_stack(columns))
 
     shifted, bands = tested(fold + shift), np.zeros(genes, dtype=int)
     expected = expected_false_share(shifted, tested(fold), np.array([shift]), bands)

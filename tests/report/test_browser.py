@@ -10,6 +10,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 import steadynorm as sn
+from benchmarks.planted import many_groups
 from steadynorm.comparison.output import write_comparison
 from steadynorm.report import gene_data, plots
 from tests.support.browser import PHONE, launched, opened, saved
@@ -285,3 +286,16 @@ def test_a_large_study_has_boxes_and_a_private_one_no_values(browser, tmp_path, 
     with opened(browser, file) as page:
         assert page.locator(".profile li").count() == 3
         assert page.locator(".profile svg").count() == figure(page, "top genes").count() == 0
+
+
+def test_of_very_many_contrasts_the_page_lists_the_leading_ones(browser, tmp_path, monkeypatch):
+    values, groups = many_groups(200, 10, 2)
+    values[:150, groups == groups[-1]] += np.linspace(-6, 6, 150)[:, None]
+    result = sn.normalize(values, groups=groups, method="median")
+    monkeypatch.setattr(gene_data, "MOST_RESULTS", 7 * 200)
+    (file := tmp_path / "report.html").write_text(page_of(result), "utf-8")
+    with opened(browser, file) as page:
+        listed = page.locator("#genes select[name=contrast] option").all_inner_texts()[1:]
+        assert len(listed) == 7
+        assert result.design.contrasts[-1].name in listed
+        assert "The other 2 are in differential.tsv" in page.locator("#genes").inner_text()

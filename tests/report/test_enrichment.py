@@ -6,9 +6,9 @@ import pytest
 from scipy.stats import fisher_exact
 
 import steadynorm as sn
+from steadynorm.analysis.changes import Changes
 from steadynorm.analysis.gene_sets import enrich
 from steadynorm.analysis.set_members import match_sets
-from steadynorm.analysis.tests import Changes
 from steadynorm.io.gene_lists import GeneSet
 from steadynorm.pipeline.simulation import write_simulation
 from tests.support.report_studies import page_of, table_study

@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.special import gammaln
 
+from steadynorm.analysis.changes import Changes
 from steadynorm.analysis.set_members import SetMembers
-from steadynorm.analysis.tests import Analysis, Changes
+from steadynorm.analysis.tests import Analysis
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.changes import Block, Measurements, benjamini_hochberg
 from steadynorm.stats.moderation import CONSTANT

@@ -1,16 +1,18 @@
 """A study's tests, with the options that made them."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, get_args
+from typing import Any, get_args
 
 import numpy as np
 
+from steadynorm.analysis.changes import CONTROL_PROBE, STATISTICS, Changes
 from steadynorm.analysis.missing_values import BOUND, MissingValues, describe_gaps, observed_counts
 from steadynorm.assays.assay import Assay
 from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
+from steadynorm.core.mapped import fill
 from steadynorm.core.names import counted, listed
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.progress import stage
@@ -32,12 +34,6 @@ from steadynorm.stats.neighbours import find_outliers
 from steadynorm.stats.sample_weights import fit_sample_weights
 from steadynorm.stats.subjects import consensus, gene_correlations
 
-if TYPE_CHECKING:
-    import polars as pl
-
-FDR = 0.05
-CONTROL_PROBE = "control_probe"  # the column that marks rows which are not genes
-_STATISTICS = ("log2_fold_change", "t", "p_value", "fdr", "standard_error", "df")
 _MOST_NOTED = 12  # contrasts
 _MOST_VALUES = 2_000_000  # held at once, for what all genes share
 _FEWEST_GENES, _OUTLIER_GENES, _FEWEST_CLEAR = 200, 2000, 20
@@ -67,80 +63,6 @@ def split_off_tests(choices: dict[str, Any]) -> dict[str, Any]:
     given = {f.name: choices.pop(f.name) for f in fields(TestOptions) if f.name in choices}
     TestOptions(**given)
     return given
-
-
-@dataclass(frozen=True, kw_only=True)
-class Changes:
-    """One contrast's test. Each array has an entry per gene, NaN where there is none."""
-
-    name: str
-    log2_fold_change: Floats
-    t: Floats
-    p_value: Floats
-    fdr: Floats
-    standard_error: Floats
-    df: Floats
-    extra: Mapping[str, Any] = field(default_factory=dict)  # further columns
-
-    @classmethod
-    def from_table(cls, differential: "pl.DataFrame") -> list[Self]:
-        """From the table of `sn.differential`, whose genes must still be in their order."""
-        return [
-            cls(
-                name=part["contrast"][0],
-                **{name: part[name].to_numpy() for name in _STATISTICS},
-                extra={
-                    name: part[name].to_numpy() for name in {CONTROL_PROBE, BOUND} & {*part.columns}
-                },
-            )
-            for part in differential.partition_by("contrast")
-        ]
-
-    @property
-    def columns(self) -> dict[str, Floats]:
-        return {**{name: getattr(self, name) for name in _STATISTICS}, **self.extra}
-
-    def mapped(self, change: Callable[[Floats], Floats]) -> Self:
-        """With `change` made to every column."""
-        columns: dict[str, Any] = {name: change(getattr(self, name)) for name in _STATISTICS}
-        return replace(self, **columns, extra={k: change(v) for k, v in self.extra.items()})
-
-    @property
-    def genes(self) -> Bools:
-        """The rows that are not control probes."""
-        return np.asarray(self.extra.get(CONTROL_PROBE, np.zeros(len(self.t))) != 1)
-
-    @property
-    def bounds(self) -> Ints:
-        """1 where the change is at least the one given, -1 where it is at most that, else 0."""
-        texts = np.asarray(self.extra.get(BOUND, np.full(len(self.t), None)))
-        return np.asarray((texts == "at least").astype(np.int8) - (texts == "at most"))
-
-    @property
-    def tested(self) -> int:
-        return int(np.isfinite(self.p_value).sum())
-
-    @property
-    def ranking(self) -> Ints:
-        """Rows by p-value; where those tie or are missing, by size of change. Controls last."""
-        return np.lexsort((-np.abs(self.log2_fold_change), self.p_value, ~self.genes))
-
-    @property
-    def calls(self) -> Ints:
-        return calls(self.log2_fold_change, self.fdr) * self.genes
-
-    @property
-    def up(self) -> Bools:
-        return self.calls > 0
-
-    @property
-    def down(self) -> Bools:
-        return self.calls < 0
-
-
-def calls(fold_change: Floats, fdr: Floats) -> Ints:
-    """1 for each gene that is significantly up, -1 for down, 0 otherwise."""
-    return np.where(fdr < FDR, np.sign(fold_change), 0).astype(np.int8)
 
 
 @dataclass(frozen=True)
@@ -174,15 +96,16 @@ class Analysis:
         if not self.design.contrasts:
             return []
         least, marks = float(np.log2(self.options.min_fold or 1)), self.control_probes
+        flags = {} if marks is None else {CONTROL_PROBE: marks.astype(np.int8)}
+        count, found = len(self.design.contrasts), []
         with stage("Testing"):
             estimates = self._estimates()
-            tables = contrast_tests(self.measurements, estimates, least)
-        flags = {} if marks is None else {CONTROL_PROBE: marks.astype(np.int8)}
-        further = estimates.extra.items()
-        return [
-            Changes(name=name, **columns, extra={k: part[:, at] for k, part in further} | flags)
-            for at, (name, columns) in enumerate(tables.items())
-        ]
+            tables = np.hsplit(self.data.matrix.blank_table(count * len(STATISTICS)), count)
+            for at, columns in enumerate(contrast_tests(self.measurements, estimates, least)):
+                fill(tables[at], np.array([columns[name] for name in STATISTICS]).T)
+                further = {name: part[:, at] for name, part in estimates.extra.items()}
+                found.append(Changes(self.design.contrasts[at].name, tables[at], further | flags))
+        return found
 
     def _estimates(self) -> Estimates:
         test, missing = self.options.test, self._missing_values

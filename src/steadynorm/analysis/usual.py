@@ -13,7 +13,8 @@ from typing import Literal
 import numpy as np
 import scipy
 
-from steadynorm.analysis.tests import FDR, Analysis, Changes
+from steadynorm.analysis.changes import FDR, Changes
+from steadynorm.analysis.tests import Analysis
 from steadynorm.core.design import Design
 from steadynorm.core.fit import Task
 from steadynorm.core.normalized import Stage

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.changes import Changes
 from steadynorm.comparison.scoring import (
     StressScore,
     choose_replicates,

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 import polars as pl
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.changes import Changes
 from steadynorm.analysis.usual import Judgement, Safety
 from steadynorm.comparison.scoring import StressScore, disagreements, overlap, share_larger
 from steadynorm.core.names import counted

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadynorm.analysis.tests import calls
+from steadynorm.analysis.changes import calls
 from steadynorm.analysis.usual import band_means, intensity_bands
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.descriptive import root_mean_square

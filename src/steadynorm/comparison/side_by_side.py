@@ -8,7 +8,7 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from steadynorm.analysis import usual
-from steadynorm.analysis.tests import FDR
+from steadynorm.analysis.changes import FDR
 from steadynorm.comparison import scoring
 from steadynorm.comparison.outcomes import CRITERIA, Comparison
 from steadynorm.core.names import counted

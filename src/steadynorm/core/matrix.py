@@ -1,7 +1,7 @@
 """The only way in which a method may touch the data: passes over arrays and over genes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -64,6 +64,10 @@ class Matrix(ABC):
     def to_numpy(self) -> Floats:
         """The whole matrix in this process's memory. Only for matrices known to be small."""
 
+    @abstractmethod
+    def blank_table(self, columns: int) -> Floats:
+        """For this process's results on each row. Past the limit on memory it is `mapped`."""
+
     def per_array(self, work: Callable[..., Floats], *others: "Matrix") -> Floats:
         """Join array-pass answers whose last axis runs over the chunk's arrays."""
         return np.concatenate(list(self.over_arrays(work, *others)), axis=-1)
@@ -82,3 +86,15 @@ class Matrix(ABC):
         return self.transform_arrays(
             lambda _, values: values.T.take(rows, axis=1).T, rows=len(rows)
         )
+
+
+def joined(blocks: Iterable[Mapping[str, Floats]], rows: int) -> dict[str, Floats]:
+    """A gene pass's named answers, each joined as it comes so that none is held twice."""
+    whole: dict[str, Floats] = {}
+    start = 0
+    for block in blocks:
+        whole = whole or {n: np.empty((rows, *part.shape[1:])) for n, part in block.items()}
+        for name, part in block.items():
+            whole[name][start : start + len(part)] = part
+        start += len(part)
+    return whole

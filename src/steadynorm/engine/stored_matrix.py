@@ -187,6 +187,9 @@ class StoredMatrix(Matrix):
     def to_numpy(self) -> Floats:
         return self._read(slice(0, self.shape[1]))
 
+    def blank_table(self, columns: int) -> Floats:
+        return self.space.blank_table((self.shape[0], columns))
+
     def stored_copy(self) -> Matrix:
         """A copy in the workspace's own store, made by this process alone."""
         rows, columns = self.shape

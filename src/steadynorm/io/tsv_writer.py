@@ -15,7 +15,7 @@ Cells = Callable[[Floats], pl.Series]  # how a run of values is shown
 
 _FORMULA = r"^\s*[=+\-@]"
 _INERT = r"^([+\-]+|[+\-]\d+(\.\d+)?)$"  # a plain number, or signs that stand for "none"
-_ROWS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 500_000
 
 
 def fixed_decimals(values: Floats) -> pl.Series:
@@ -48,7 +48,7 @@ def write_parts(path: Path, frames: Iterable[pl.DataFrame]) -> None:
             if not at:
                 file.write(_header(frame.columns))
             shown = pl.DataFrame([_shown(column) for column in frame])
-            file.writelines(map(_text, shown.iter_slices(_ROWS_AT_ONCE)))
+            file.writelines(map(_text, shown.iter_slices(_CELLS_AT_ONCE // shown.width + 1)))
 
 
 def write_matrix_table(

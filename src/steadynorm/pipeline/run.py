@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from steadynorm.analysis.changes import CONTROL_PROBE
 from steadynorm.analysis.means import without_batches
-from steadynorm.analysis.tests import CONTROL_PROBE, split_off_tests
+from steadynorm.analysis.tests import split_off_tests
 from steadynorm.core.errors import InputError
 from steadynorm.core.progress import stage
 from steadynorm.io.gene_lists import GeneSet

@@ -6,7 +6,7 @@ from itertools import product
 
 from matplotlib.figure import Figure
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.changes import Changes
 from steadynorm.report import plots
 from steadynorm.report.drawing import Picture, View, draw
 from steadynorm.report.plots.chips import MOST_CHIPS

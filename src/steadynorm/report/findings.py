@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from steadynorm.analysis.tests import FDR, Changes
+from steadynorm.analysis.changes import FDR, Changes
 from steadynorm.analysis.usual import LARGEST_SHIFT, Judgement, Safety, lean
 from steadynorm.core.names import Words, counted, listed, signed
 from steadynorm.report.advice import command_without

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from steadynorm.analysis.tests import FDR, Changes
+from steadynorm.analysis.changes import FDR, Changes
 from steadynorm.core.types import Floats
-from steadynorm.report.plots.common import colours, contrast_labels
+from steadynorm.report.plots.common import MOST_PANELS, colours, contrast_labels, leading
 from steadynorm.report.plots.components import design_columns
 from steadynorm.report.sampling import group_codes
 from steadynorm.report.short_names import distinct
@@ -18,6 +18,7 @@ from steadynorm.stats.descriptive import quantiles
 Held = Literal["values", "boxes", "nothing"]
 
 MOST_VALUES = 6_000_000  # about 9 MB of the page
+MOST_RESULTS = 1_000_000  # genes times contrasts; likewise
 _BOX = [0, 0.25, 0.5, 0.75, 1]
 _STEP = 0.01  # log2
 _DESCRIPTION = re.compile(r"title|description|(gene|protein).?names?$", re.IGNORECASE)
@@ -31,6 +32,11 @@ def what_is_held(result: Result, values: bool) -> Held:
     if not values:
         return "nothing"
     return "values" if genes * arrays <= MOST_VALUES or arrays <= boxes else "boxes"
+
+
+def listed_contrasts(result: Result, changes: Sequence[Changes]) -> list[Changes]:
+    """Those whose results the page holds: always the ones that its plots show."""
+    return leading(changes, max(MOST_RESULTS // len(result.data.ids), MOST_PANELS))
 
 
 def gene_data(result: Result, changes: Sequence[Changes], held: Held) -> dict[str, Any]:

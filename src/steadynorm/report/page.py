@@ -15,7 +15,7 @@ from steadynorm.report.checks import Verdict
 from steadynorm.report.drawing import Picture
 from steadynorm.report.figures import draw_sections
 from steadynorm.report.findings import Finding, state_findings
-from steadynorm.report.gene_data import Held, gene_data, what_is_held
+from steadynorm.report.gene_data import Held, gene_data, listed_contrasts, what_is_held
 from steadynorm.report.manuscript import Manuscript, describe_methods
 from steadynorm.report.packing import pack
 from steadynorm.report.plots.changes import Tests, changes_of
@@ -52,7 +52,8 @@ class Report:
     pictures: Mapping[str, Sequence[Picture]]  # by section
     verdicts: Sequence[Verdict]
     arrays: Table
-    contrasts: Sequence[str]
+    contrasts: Sequence[str]  # whose results for each gene the page holds
+    unlisted: int  # how many others there are
     slopes: Sequence[str]  # the contrasts that are numeric covariates
     tested: bool
     bounded: bool  # whether some fold changes are only bounds
@@ -82,6 +83,7 @@ def render_report(
     held = what_is_held(result, values)
     changes = [] if differential is None else changes_of(result, differential)
     tested = any(contrast.tested for contrast in changes)
+    searchable = listed_contrasts(result, changes)
     report = Report(
         words=result.words,
         title=_title(result),
@@ -92,11 +94,12 @@ def render_report(
         pictures=draw_sections(result, changes, values),
         verdicts=verdicts,
         arrays=array_list(result, verdicts),
-        contrasts=[contrast.name for contrast in changes],
+        contrasts=[contrast.name for contrast in searchable],
+        unlisted=len(changes) - len(searchable),
         slopes=[each.name for each in changes if each.name in result.design.covariates],
         tested=tested,
         bounded=any(contrast.bounds.any() for contrast in changes),
-        genes=gene_data(result, changes, held),
+        genes=gene_data(result, searchable, held),
         held=result.words(
             _PLOTS[held] + _BATCHES * bool(values and result.design.batches) + " " + _CONTENTS[held]
         ),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from steadynorm.analysis.tests import FDR, Changes
+from steadynorm.analysis.changes import FDR, Changes
 from steadynorm.core.names import Words, counted
 from steadynorm.report.checks import Verdict
 from steadynorm.result import Result

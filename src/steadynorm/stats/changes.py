@@ -1,6 +1,6 @@
 """Tests for change: Student's, Welch's and the moderated t, and their F for several groups."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from steadynorm.core.design import Design
-from steadynorm.core.matrix import Matrix
+from steadynorm.core.matrix import Matrix, joined
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.censoring import Censoring
 from steadynorm.stats.descriptive import row_means
@@ -58,8 +58,8 @@ class Measurements:
             correlation=self.correlation,
         )
 
-    def over_genes(self, work: Callable[[Block], T]) -> list[T]:
-        return list(self.matrix.over_genes(*self._gene_pass(work)))
+    def over_genes(self, work: Callable[[Block], T]) -> Iterator[T]:
+        return self.matrix.over_genes(*self._gene_pass(work))
 
     def transform_genes(self, work: Callable[[Block], Floats]) -> Matrix:
         return self.matrix.transform_genes(*self._gene_pass(work))
@@ -114,7 +114,7 @@ def estimate_contrasts(data: Measurements, test: TestName, trend: bool = False) 
 
     genes = _measure_genes(data, model, measure)
     spread, spread_df = _gene_variances(genes, _between_shares(model), test, trend)
-    variances: Floats = genes["unscaled"] * spread
+    variances: Floats = np.multiply(genes["unscaled"], spread, out=genes["unscaled"])
     df = spread_df
     if test == "welch":
         variances, df = genes["error"], genes["error_df"]
@@ -129,19 +129,19 @@ def estimate_contrasts(data: Measurements, test: TestName, trend: bool = False) 
 
 def contrast_tests(
     data: Measurements, estimates: Estimates, least_change: float = 0.0
-) -> dict[str, Statistics]:
-    """For each contrast by name: log2_fold_change, t, p_value, fdr, standard_error and df.
+) -> Iterator[Statistics]:
+    """For each contrast: log2_fold_change, t, p_value, fdr, standard_error and df.
 
     The test is for a change beyond `least_change` log2, either way (McCarthy and Smyth 2009).
     """
-    model, tables = data.model(contrast_weights(data.design)), {}
-    for index, contrast in enumerate(data.design.contrasts):
+    model = data.model(contrast_weights(data.design))
+    for index in range(len(data.design.contrasts)):
         effects, df = estimates.effects[:, index], estimates.df[:, index]
         error = np.sqrt(estimates.variances[:, index] + _anchor_variance(data, model, index))
         near, far = ((np.abs(effects) + side * least_change) / error for side in (-1, 1))
         tail = scipy.special.stdtr(df, -near)
         p = tail + (scipy.special.stdtr(df, -far) if least_change else tail)
-        tables[contrast.name] = {
+        yield {
             "log2_fold_change": effects,
             "t": np.sign(effects) * np.maximum(near, 0) + 0.0,  # without a negative zero
             "p_value": p,
@@ -149,7 +149,6 @@ def contrast_tests(
             "standard_error": error,
             "df": np.where(np.isnan(near), np.nan, df),
         }
-    return tables
 
 
 def group_test(
@@ -221,8 +220,7 @@ def _measure_genes(
             found["between_squares"], found["between_df"] = between.squares, between.df
         return found | measure(block, fit)
 
-    blocks = data.over_genes(work)
-    return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
+    return joined(data.over_genes(work), data.matrix.shape[0])
 
 
 def _between_shares(model: LinearModel) -> Floats:

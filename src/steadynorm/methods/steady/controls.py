@@ -100,7 +100,9 @@ def _agreeing(values: Matrix, study: StudyCurves) -> Bools:
     agree = np.ones(values.shape[0], dtype=bool)
     for axis in study.axes:
         effect, errors = effects[axis.column], np.sqrt(variances[axis.column])
-        centre, reach = _only_camp(effect, float(np.median(axis.direction.noise)) ** 0.5, axis.name)
+        centre, reach = _only_camp(
+            effect, float(np.median(axis.direction().noise)) ** 0.5, axis.name
+        )
         agree &= ~(np.abs(effect - centre) > np.maximum(reach, c.CONTROL_DEVIATIONS * errors))
     if not study.axes and variation.factors.size:
         # Scaled as the difference between two halves of the samples would be.

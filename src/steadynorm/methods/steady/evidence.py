@@ -17,7 +17,6 @@ from steadynorm.methods.steady.effects import MEANS, SDS
 from steadynorm.methods.steady.probability import Classified, Classifier
 from steadynorm.methods.steady.sample import GeneSample
 from steadynorm.methods.steady.solution import StudyCurves
-from steadynorm.stats.descriptive import row_means
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,40 +60,42 @@ def refuse_to_guess(task: Task, study: StudyCurves, reach: Reach) -> None:
 
 
 def gather_evidence(
-    design: Design, sample: GeneSample, study: StudyCurves, genes: Classified, shifts: Floats
+    design: Design, study: StudyCurves, classifier: Classifier, genes: Classified
 ) -> SteadyEvidence:
     basis, anchorings = study.curves.basis, []
     names = [contrast.name for contrast in design.contrasts] + _hidden_names(study)
-    last = genes.effects[:, genes.effects.shape[1] - len(names) :]
-    for name, effects in zip(names, last.T, strict=True):
-        rows = sample.rows[~np.isnan(effects[sample.rows])]
-        splines = basis(genes.level[rows])
-        trend = basis.smooth(splines, effects[rows], np.ones(len(rows))) @ splines
+    fitted = classifier.fitted
+    level, steady = genes.level[fitted], genes.steady[fitted]
+    for name, effects in zip(names, genes.shown.T, strict=True):
+        seen = ~np.isnan(effects) if np.isnan(effects).any() else slice(None)  # then no copies
+        splines = basis(level[seen])
+        trend = basis.smooth(splines, effects[seen], np.ones(splines.shape[1])) @ splines
         anchorings.append(
             Anchoring(
                 name=name,
-                rows=rows,
-                level=genes.level[rows],
-                difference=effects[rows] - trend,
+                rows=fitted[seen],
+                level=level[seen],
+                difference=effects[seen] - trend,
                 curve=-trend,
-                steady=genes.steady[rows],
+                steady=steady[seen],
             )
         )
-    curves = study.curves.shown(slice(None)) - basis.grid
-    return SteadyEvidence(anchorings=anchorings, grid=basis.grid, curves=curves.T + shifts)
+    curves = study.curves.shown(slice(None)) - basis.grid + classifier.shifts[:, None]
+    return SteadyEvidence(anchorings=anchorings, grid=basis.grid, curves=curves.T)
 
 
 def list_parameters(
     study: StudyCurves, classifier: Classifier, genes: Classified
 ) -> dict[str, Any]:
     anchors: dict[str, Anchor] = {axis.name: axis.anchor for axis in study.axes}
-    columns = genes.effects.shape[1] - len(study.hidden) + np.arange(len(study.hidden))
+    columns = range(len(genes.totals) - len(study.hidden), len(genes.totals))
     found = [(r.name, anchors[r.name], r.column, r.shift, None) for r in classifier.rules]
     patterns = [
         (name, each.anchor, column, 0.0, each.pattern.tolist())
         for name, each, column in zip(_hidden_names(study), study.hidden, columns, strict=True)
     ]
-    shares, shifts = genes.changes.mean(axis=0), row_means(genes.effects.T)
+    shares = genes.changed / len(genes.level)
+    shifts = genes.totals / np.where(genes.counts > 0, genes.counts, np.nan)
     return {
         "genes_fitted": len(study.alignment.level),
         "converged": all(each.anchor.converged for each in study.anchored),

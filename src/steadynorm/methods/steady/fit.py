@@ -32,9 +32,8 @@ def fit(task: Task) -> Fit:
         correction = correction.with_common_limits()
     normalized = task.matrix.transform_arrays(correction)
 
-    classifier = Classifier.of(study, groups, shifts)
-    blocks = (vars(block).values() for block in normalized.over_genes(classifier))
-    genes = Classified(*map(np.concatenate, zip(*blocks, strict=True)))
+    classifier = Classifier.of(study, design, sample.rows, shifts)
+    genes = Classified.join(normalized.over_genes(classifier))
     steady, doubt = genes.steady[sample.rows], Doubt.of(study, reach, genes.level, controls)
     offsets, within = _offsets(study, steady)
     return Fit(
@@ -46,7 +45,7 @@ def fit(task: Task) -> Fit:
         anchor_kind=doubt.kind,
         rejected_controls=controls.rejected if controls else None,
         parameters=evidence.list_parameters(study, classifier, genes),
-        evidence=evidence.gather_evidence(design, sample, study, genes, shifts),
+        evidence=evidence.gather_evidence(design, study, classifier, genes),
         frozen=freeze(task, sample, study, genes, correction, controls),
         notes=list(evidence.write_notes(task, sample, study, reach)),
     )

@@ -1,7 +1,8 @@
 """The curves of a study: alignment within groups, then an anchor along each direction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Axis:
 
     name: str
     column: int  # of the model's contrasts
-    direction: Direction
+    direction: Callable[[], Direction]  # made when needed: hundreds would fill the memory
     anchor: Anchor
     expect: Expectation | None
     pattern: Floats  # how much of the anchor's curve each sample is given
@@ -164,16 +165,12 @@ class _Study:
         self, name: str, column: int, genes: Direction, way: float, pattern: Floats
     ) -> Axis | None:
         """`way` is positive if the direction runs with the first contrast, negative if against."""
-        effects, unscaled = self.features.effects[:, column], self.features.unscaled[:, column]
-        rows = np.flatnonzero(~np.isnan(effects))
-        if len(rows) < c.FEWEST_GENES:
+        if np.count_nonzero(~np.isnan(self.features.effects[:, column])) < c.FEWEST_GENES:
             return None
-        direction = replace(genes, difference=effects, noise=genes.noise * unscaled).take(rows)
-        direction = direction.with_chance_slopes(float(np.median(unscaled[rows])), self.df)
-        expect = self.task.expect
+        direction, expect = partial(self._direction, column, genes), self.task.expect
         if expect in ("up", "down"):
             expect = None if way == 0 else "up" if (way > 0) == (expect == "up") else "down"
-        anchor = find_anchor(direction, self.alignment.curves.basis, expect)
+        anchor = find_anchor(direction(), self.alignment.curves.basis, expect)
         return Axis(
             name=name,
             column=column,
@@ -182,6 +179,12 @@ class _Study:
             expect=expect,
             pattern=pattern,
         )
+
+    def _direction(self, column: int, genes: Direction) -> Direction:
+        effects, unscaled = self.features.effects[:, column], self.features.unscaled[:, column]
+        rows = np.flatnonzero(~np.isnan(effects))
+        direction = replace(genes, difference=effects, noise=genes.noise * unscaled).take(rows)
+        return direction.with_chance_slopes(float(np.median(unscaled[rows])), self.df)
 
 
 def _expected_pairs(task: Task) -> list[Pair]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steadynorm.core.matrix import Matrix
+from steadynorm.core.matrix import Matrix, joined
 from steadynorm.core.types import Floats
 from steadynorm.methods.steady import constants as c
 from steadynorm.methods.steady.sample import fill_gaps
@@ -104,10 +104,8 @@ def measure_variation(
 ) -> tuple[Variation, Features]:
     df, labelled = design.shape[0] - design.shape[1], design.shape[1] > 1
     factors = _leading_factors(matrix, model, df, weights)
-    blocks = matrix.over_genes(
-        lambda _, block: [*vars(Features.of(model, factors, block)).values()]
-    )
-    features = Features(*map(np.concatenate, zip(*blocks, strict=True)))
+    blocks = matrix.over_genes(lambda _, block: vars(Features.of(model, factors, block)))
+    features = Features(**joined(blocks, matrix.shape[0]))
     # Without labels, the first factor may be the change itself, however few the samples.
     shared = min(c.MOST_SHARED, max(df // 3, int(not labelled)))
     total, own = (_noise_if_any(level, *features.beyond(count, df)) for count in (0, shared))

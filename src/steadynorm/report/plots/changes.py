@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.changes import Changes
 from steadynorm.report.plots.common import (
     MOST_SHIFTS,
     contrast_panels,

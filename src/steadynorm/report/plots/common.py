@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Colormap
 from matplotlib.lines import Line2D
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.changes import Changes
 from steadynorm.analysis.usual import Judgement, Safety
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats, Ints

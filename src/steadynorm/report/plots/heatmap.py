@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from steadynorm.analysis.tests import Changes
+from steadynorm.analysis.changes import Changes
 from steadynorm.core.types import Floats, Ints
 from steadynorm.report.plots.changes import Tests, changes_of
 from steadynorm.report.plots.common import (
