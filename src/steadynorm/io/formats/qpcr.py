@@ -25,8 +25,9 @@ _TARGET = ("Target Name", "Target", "Detector Name", "Detector", "Gene Name", "G
 # Applied Biosystems' software writes its small capital T as a Cyrillic letter.
 _CYCLE = ("Ct", "Cq", "C\u0442", "Crt", "C(t)", "Cp", "Ct Mean", "Cq Mean")
 _CYCLE_CELL = re.compile(
-    '(?im)[\t,;][" ]*(?:c(?:[tqp]|\u0442|rt|[(]t[)])|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
+    '(?im)[\t,;\n][" ]*(?:c(?:[tqp]|\u0442|rt|[(]t[)])|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
 )
+_WELL_CELL = rb'(?:^|[\t,;])"?well\b[^\t,;]{0,10}(?:[\t,;]|$)'
 # The lower of the two lines that head a BioMark's table.
 _BIOMARK = re.compile(rb"(?m)^ID(.)Name.Type.rConc.Name.Type.Value(?=.*Call)")
 _NO_SAMPLE = re.compile(r"(?i)ntc|nrt|nac|no.?(rt|template).*|st(andar)?d(-\d+)?|(neg|pos).ctrl.*")
@@ -46,11 +47,11 @@ def _wells_header(source: Source) -> int | None:
     if found := _BIOMARK.search(source.start[:8192]):
         return found.start()
     data = source.data if re.search(rb"[\t,;]", source.start) else source.data.replace(b" ", b"\t")
-    for cell in _CYCLE_CELL.finditer(data):
+    for cell in _CYCLE_CELL.finditer(b"\n" + data):  # the cycle may come first
         start = data.rfind(b"\n", 0, cell.start()) + 1
         line = data[start : cell.end() + 4096].partition(b"\n")[0].lower()
         targeted = re.search(rb"target|detector|gene|assay", line)
-        if (b"sample" if targeted else b"well") in line:
+        if re.search(b"sample" if targeted else _WELL_CELL, line):
             return start if len(_CYCLE_CELL.findall(line)) <= 2 else None
     return None
 
