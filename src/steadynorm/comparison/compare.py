@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from steadynorm.analysis.tests import Changes, split_off_tests
+from steadynorm.analysis.changes import Changes
+from steadynorm.analysis.tests import split_off_tests
 from steadynorm.analysis.usual import (
     Safety,
     anchor_error,
