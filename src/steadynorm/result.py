@@ -210,8 +210,8 @@ class Result:
         if not self.can_freeze:
             raise InputError(
                 f"The method {self.method_name!r} cannot be frozen: "
-                "it cannot place an array without the rest of its study.",
-                f"For new arrays, normalize with another method, such as {DEFAULT_METHOD!r}.",
+                "it cannot place a sample without the rest of its study.",
+                f"For new samples, normalize with another method, such as {DEFAULT_METHOD!r}.",
             )
         return Model(
             method_name=self.method_name,
@@ -224,7 +224,7 @@ class Result:
 
     def __repr__(self) -> str:
         genes, arrays = self.data.matrix.shape
-        return f"<Result: {genes} genes x {arrays} arrays, normalized by {self.method_name}>"
+        return f"<Result: {genes} genes x {arrays} samples, normalized by {self.method_name}>"
 
 
 def differential(

@@ -50,7 +50,7 @@ def test_cyclic_loess_matches_limma(table, form, answer):
 
 
 def test_too_many_pairs_are_refused_at_once():
-    with pytest.raises(sn.InputError, match="at most 500 arrays"):
+    with pytest.raises(sn.InputError, match="at most 500 samples"):
         run_method("cyclic-loess", bent_study(20, 501)[0], options={"form": "pairs"})
 
 
@@ -104,5 +104,5 @@ def test_control_median_needs_controls_in_every_array():
     with pytest.raises(sn.InputError, match="needs control genes"):
         run_method("control-median", observed)
     observed[:5, 4] = np.nan
-    with pytest.raises(sn.FitError, match="array s4"):
+    with pytest.raises(sn.FitError, match="sample s4"):
         run_method("control-median", observed, controls=np.arange(100) < 5)

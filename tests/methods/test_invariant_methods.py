@@ -81,7 +81,7 @@ def test_inr_keeps_hold_of_the_bright_end_of_a_tilted_array():
 @pytest.mark.parametrize("name", ["ir", "inr"])
 def test_too_few_invariant_genes_are_an_error(name):
     unrelated = np.random.default_rng(0).normal(8, 3, (20, 2))
-    with pytest.raises(sn.FitError, match=r"array s.: Fewer than 10 genes"):
+    with pytest.raises(sn.FitError, match=r"sample s.: Fewer than 10 genes"):
         run_method(name, unrelated)
 
 

@@ -113,7 +113,7 @@ def test_the_baseline_is_the_median_array_unless_one_is_named(name):
 def test_an_array_that_shares_no_genes_with_the_baseline_is_named(name):
     observed = bent_study(GENES)[0]
     observed[:250, 0] = observed[250:, 2] = np.nan
-    with pytest.raises(sn.FitError, match="array s2"):
+    with pytest.raises(sn.FitError, match="sample s2"):
         run_method(name, observed, options={"baseline": "s0"})
 
 

@@ -120,7 +120,7 @@ def test_a_formats_own_pairs_are_used_where_they_span_groups():
         ({"groups": ["a", "a", "NA", "b", pd.NA, "b"]}, "NA for the samples 's2', 's4'"),
         ({"groups": ["ko", "KO", "ko", "wt", "wt", "wt"]}, "almost alike"),
         ({"groups": ["a"] * 6}, "nothing to compare"),
-        ({"groups": ["a", "b"] * 20}, "must be genes x arrays"),
+        ({"groups": ["a", "b"] * 20}, "must be genes x samples"),
         ({"groups": "tissue"}, "there is no sheet"),
         ({"groups": None, "reference": "a"}, "without groups"),
         ({"reference": "c"}, "no group 'c'. Choose from: 'a', 'b'"),

@@ -61,7 +61,7 @@ def read_groups(study: Study, given: Any, reference: Any) -> Groups | None:
     for factor in factors:
         if len(levels := factor.categories()[0]) < 2:
             raise InputError(
-                f"Every array has {levels[0]!r} in {factor.name!r}, "
+                f"Every sample has {levels[0]!r} in {factor.name!r}, "
                 "so there is nothing to compare.",
                 "Choose another column, or leave out --group to normalize without labels.",
             )

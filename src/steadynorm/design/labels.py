@@ -91,10 +91,10 @@ def read_labels(study: Study, given: Any, name: str) -> Labels | None:
         given = aligned(given, study.samples, name)
     texts = texts_of(given, name)
     if len(texts) != len(study.samples):
-        turned = " The matrix must be genes x arrays." * (len(texts) == len(study.ids))
+        turned = " The matrix must be genes x samples." * (len(texts) == len(study.ids))
         raise InputError(
-            f"There are {len(texts):,} labels in {name!r}, for {len(study.samples):,} arrays.",
-            f"Give one label per array.{turned}",
+            f"There are {len(texts):,} labels in {name!r}, for {len(study.samples):,} samples.",
+            f"Give one label per sample.{turned}",
         )
     return Labels(name, study.samples, texts)
 
@@ -203,7 +203,7 @@ def _sheet_column(study: Study, wanted: str) -> tuple[str, Sequence[str | None]]
     if not study.sheet:
         raise InputError(
             f"{wanted!r} names a column of the sample sheet, but there is no sheet.",
-            "Give one with --samples (in Python: read(..., samples=), or one label per array).",
+            "Give one with --samples (in Python: read(..., samples=), or one label per sample).",
         )
     if (name := match_name(wanted, study.sheet)) is None:
         raise InputError(

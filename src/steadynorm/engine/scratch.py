@@ -47,7 +47,7 @@ def require_room(folder: Path, shape: tuple[int, int]) -> None:
     if needed > free:
         raise InputError(
             f"The scratch disk has {size_text(free)} free, and a matrix of {shape[0]:,} rows x "
-            f"{shape[1]:,} arrays needs {size_text(needed)}.",
+            f"{shape[1]:,} samples needs {size_text(needed)}.",
             _REMEDY,
             folder,
         )

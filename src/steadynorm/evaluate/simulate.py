@@ -37,7 +37,7 @@ class Simulation:
 
     def __repr__(self) -> str:
         return (
-            f"<Simulation: {len(self.gene_ids)} genes x {len(self.offsets)} arrays, "
+            f"<Simulation: {len(self.gene_ids)} genes x {len(self.offsets)} samples, "
             f"{np.count_nonzero(self.direction)} genes changed>"
         )
 
@@ -100,7 +100,7 @@ def simulate(
     if genes * probes * arrays > MOST_VALUES:
         raise InputError(
             f"The study would have more than {MOST_VALUES:,} values.",
-            "Ask for fewer genes, probes or arrays.",
+            "Ask for fewer genes, probes or samples.",
         )
 
     rng = np.random.default_rng(seed)

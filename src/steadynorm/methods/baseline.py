@@ -54,7 +54,7 @@ def naming(sample: str) -> Iterator[None]:
     try:
         yield
     except FitError as error:
-        raise FitError(error.cause, error.remedy, place=f"array {sample}") from None
+        raise FitError(error.cause, error.remedy, place=f"sample {sample}") from None
 
 
 def adjust_each(
@@ -89,8 +89,8 @@ def require_shared_genes(values: Floats) -> None:
     if not has_enough_genes(values):
         raise FitError(
             f"Fewer than {FEWEST_GENES} distinct values are left to fit a curve to, among the "
-            "genes measured both here and in the array that it is compared with.",
-            "Exclude the array, or use the method 'median', which needs no curve.",
+            "genes measured both here and in the sample that it is compared with.",
+            "Exclude the sample, or use the method 'median', which needs no curve.",
         )
 
 

@@ -7,7 +7,7 @@ from steadynorm.core.fit import Fit, Frozen, Method, Task
 from steadynorm.core.types import Floats
 from steadynorm.stats.order import column_medians
 
-NO_CONTROL = "None of the control genes has a value.", "Exclude the array, or list more controls."
+NO_CONTROL = "None of the control genes has a value.", "Exclude the sample, or list more controls."
 
 
 def fit(task: Task) -> Fit:
@@ -20,7 +20,7 @@ def fit(task: Task) -> Fit:
     medians = task.matrix.per_array(lambda _, values: column_medians(values[controls]))
     if len(blank := np.flatnonzero(np.isnan(medians))):
         names = ", ".join(task.design.samples[index] for index in blank.tolist())
-        raise FitError(*NO_CONTROL, place=f"array {names}")
+        raise FitError(*NO_CONTROL, place=f"sample {names}")
     target = medians.mean()
     offsets = medians - target
     return Fit(

@@ -34,9 +34,9 @@ def fit(
         raise InputError(f"The number of cycles is {cycles}.", "Ask for at least one.")
     if form == "pairs" and len(samples) > MOST_ARRAYS_IN_PAIRS:
         raise InputError(
-            f"The form 'pairs' fits every pair of arrays, and takes at most "
-            f"{MOST_ARRAYS_IN_PAIRS} arrays; there are {len(samples)}.",
-            "Use the form 'mean', whose cost is linear in the arrays.",
+            f"The form 'pairs' fits every pair of samples, and takes at most "
+            f"{MOST_ARRAYS_IN_PAIRS} samples; there are {len(samples)}.",
+            "Use the form 'mean', whose cost is linear in the samples.",
         )
     profiles = []
     for _ in range(cycles):

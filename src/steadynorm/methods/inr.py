@@ -151,8 +151,8 @@ def _fit_inner(
     elif not has_enough_genes(levels, inner := inside):
         raise FitError(
             f"Fewer than {FEWEST_GENES} genes of distinct level lie within {angle:.2g} degrees "
-            "of the curve against the baseline array.",
-            "Exclude the array, raise the option 'final_angle', or choose another method.",
+            "of the curve against the baseline sample.",
+            "Exclude the sample, raise the option 'final_angle', or choose another method.",
         )
     (shift, fitted), first, last = regress(members), inner[0], inner[-1]
     _continue_straight(levels, fitted, first, last)

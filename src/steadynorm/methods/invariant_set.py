@@ -203,5 +203,5 @@ def _notes(caveats: Sequence[str | None], samples: Sequence[str]) -> list[str]:
     for caveat in sorted(set(filter(None, caveats))):
         names = [name for name, own in zip(samples, caveats, strict=True) if own == caveat]
         listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
-        notes.append(f"For {len(names)} of {len(samples)} arrays ({listed}), {caveat}")
+        notes.append(f"For {len(names)} of {len(samples)} samples ({listed}), {caveat}")
     return notes

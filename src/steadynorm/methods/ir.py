@@ -55,8 +55,8 @@ def _search(low: float, high: float, x: Floats, y: Floats) -> Search:
     if not has_enough_genes(x, members):
         raise FitError(
             f"Fewer than {FEWEST_GENES} genes of distinct value keep their rank in the "
-            "baseline array.",
-            "Exclude the array, raise the options 'low' and 'high', or choose another method.",
+            "baseline sample.",
+            "Exclude the sample, raise the options 'low' and 'high', or choose another method.",
         )
     caveat = f"fewer than {WANTED_GENES} genes kept their rank, so the tolerances were widened."
     own, other = x[members], y[order[members]]

@@ -41,8 +41,8 @@ def _factor(values: Floats, baseline: Floats) -> float:
     shared = ~np.isnan(products)
     if not shared.any():
         raise FitError(
-            "No gene is measured both here and in the baseline array.",
-            "Exclude the array, or name another baseline.",
+            "No gene is measured both here and in the baseline sample.",
+            "Exclude the sample, or name another baseline.",
         )
     return float(products.sum(where=shared) / np.square(intensities).sum(where=shared))
 

@@ -78,8 +78,8 @@ class Model:
         assay = find_assay(self.assay_name)
         if not issubclass(kind, assay.study_type):
             raise InputError(
-                f"The model was made from {assay.input_name}, and these arrays are not.",
-                f"Give the new arrays as {assay.input_name} too.",
+                f"The model was made from {assay.input_name}, and these samples are not.",
+                f"Give the new samples as {assay.input_name} too.",
                 file,
             )
 
@@ -118,7 +118,7 @@ class Model:
         assert place is not None
         placers = [partial(place, frozen) for frozen in self.stages]
         self.require_kind(type(study), next(iter(study.sources), None))
-        with stage("Placing arrays"):
+        with stage("Placing samples"):
             placed, same_rows, notes = assay.place(self.recipe, placers, study, scale, engine)
         verdicts = judge_arrays(self.reference, placed, study.samples)
         return Placed(
@@ -217,7 +217,7 @@ def unlike_warning(verdicts: pl.DataFrame) -> str | None:
     unlike = verdicts.filter("unlike")["sample"]
     if unlike.is_empty():
         return None
-    return f"These arrays are unlike the study's, and may not be comparable: {listing(unlike)}."
+    return f"These samples are unlike the study's, and may not be comparable: {listing(unlike)}."
 
 
 def _measure(mean: Floats, weights: Floats, _: slice, values: Floats) -> Floats:

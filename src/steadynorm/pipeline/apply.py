@@ -37,7 +37,7 @@ def apply_model(
     frozen = load_model(file)
     if file.resolve().parent == Path(output).resolve():
         raise InputError(
-            "This folder holds the model's own study, which the new arrays would replace.",
+            "This folder holds the model's own study, which the new samples would replace.",
             "Give -o another folder.",
             output,
         )

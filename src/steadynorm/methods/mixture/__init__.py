@@ -32,7 +32,7 @@ def fit(
     design, groups = task.design, task.design.groups
     if groups is None or len(design.levels) < 2:
         raise InputError(
-            "The method 'mixture' compares groups of arrays, and fewer than two were given.",
+            "The method 'mixture' compares groups of samples, and fewer than two were given.",
             "Name the groups with --group, or use the method 'steady', which needs no labels.",
         )
     if iterations < 1:
@@ -86,7 +86,7 @@ def place(frozen: Frozen, values: Floats) -> Floats:
     weights = np.where(np.isnan(misses), 0, np.asarray(frozen["weights"], dtype=float))
     if weights.sum() <= 1e-6 * frozen["weights"].max():
         raise FitError(
-            "The array has no value for any of the study's steady genes.",
+            "The sample has no value for any of the study's steady genes.",
             "Check that its ids are the study's.",
         )
     return np.asarray(values - np.average(np.nan_to_num(misses), weights=weights))

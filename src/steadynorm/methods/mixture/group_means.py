@@ -101,8 +101,8 @@ def _variance(
     total, total_df = pooled_squares(genes, squares, df)
     if (np.count_nonzero(df) if extended else total_df) < 2:
         raise FitError(
-            "The method 'mixture' measures the noise between arrays of one group, and no group "
-            "has two arrays with genes in common.",
+            "The method 'mixture' measures the noise between samples of one group, and no group "
+            "has two samples with genes in common.",
             "Add replicates, or use the method 'steady'.",
         )
     if not extended:

@@ -35,7 +35,7 @@ T = TypeVar("T")
 MOST_PANELS = 6  # contrasts or hidden components in one figure
 MOST_SHIFTS = 3
 MOST_NAMED = 36
-THREE_ARRAYS = ("three arrays", "Give more arrays.")
+THREE_ARRAYS = ("three samples", "Give more samples.")
 _MOST_MARKED = 6
 
 
