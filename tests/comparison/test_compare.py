@@ -201,3 +201,10 @@ def test_verdicts_on_real_spike_in_studies(shared_data):
     truth = pl.read_csv(shared_data / "golden_spike/truth.tsv", separator="\t", columns=["class"])
     values = golden.values[truth["class"].is_in(["up", "equal"]).to_numpy()]
     assert sn.compare(values, groups=golden.sheet["group"], methods="steady").verdict == "not safe"
+
+
+def test_every_method_is_tested_as_asked_and_so_is_no_normalization():
+    made = small_study()
+    for name, outcome in compared(made, test="welch").outcomes.items():
+        alone = sn.differential(sn.normalize(made.study, groups="group", method=name), test="welch")
+        assert outcome.changes[CONTRAST].p_value == pytest.approx(alone["p_value"].to_numpy())

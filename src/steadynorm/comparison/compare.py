@@ -73,10 +73,10 @@ def compare(
         engine = Engine(threads=choices.get("threads"), memory=choices.get("memory"))
         with stage("Reading"):
             matrix = matrix.held(engine.build)
-    source = normalize(matrix, method=NO_METHOD, **choices)
+    source = normalize(matrix, method=NO_METHOD, **choices).with_tests(**tests)
     design = {name: choices[name] for name in _DESIGN if name in choices}
     options = {name: each for name, each in choices.items() if name not in (*_DESIGN, *_SETTLED)}
-    bench = _Bench(Runner(source, options, tests), design, seed)
+    bench = _Bench(Runner(source, options), design, seed)
     for name in choose_methods(asked, source):
         with stage(f"Comparing {name}"), bench.attempt(name):
             bench.examine(name)

@@ -32,7 +32,6 @@ MOST_ARRAYS = 20
 class Runner:
     source: Result  # the user's study, not normalized; its genes are the comparison's
     options: Mapping[str, Any]  # of `normalize`: those that do not describe the design
-    tests: Mapping[str, Any]  # of `Result.with_tests`
 
     def normalize(self, study: Study, method: str, **design: Any) -> Result:
         # A derived study is read as its source was, whatever its own values now suggest.
@@ -44,7 +43,7 @@ class Runner:
             zeros=zeros,
             **self.options,
             **design,
-        ).with_tests(**self.tests)
+        ).with_tests(**self.source.test_options)
 
     def lined_up(self, result: Result, per_gene: Floats) -> Floats:
         """`result`'s rows as the source's. They differ for counts, whose filter uses the design."""
