@@ -48,6 +48,15 @@ def test_the_anchor_is_rough_and_its_error_covers_the_truth(large_up):
     assert np.mean(missed) < (np.mean(theirs) + 0.02 if large_up == 0.5 else np.mean(theirs) / 2)
 
 
+def test_chance_skewness_does_not_draw_a_balanced_panel_off_its_middle():
+    panels = [hump(seed, genes=400) for seed in range(20)]
+    ours, theirs = (
+        np.linalg.norm([bias(fitted(values, method=name), change) for values, change in panels])
+        for name in ("steady", "quantile")
+    )
+    assert ours < theirs
+
+
 def test_a_sharp_peak_is_firm():
     rng = np.random.default_rng(0)
     change = (rng.random(3000) < 0.3) * rng.uniform(0.5, 2, 3000)

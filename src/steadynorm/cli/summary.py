@@ -1,14 +1,17 @@
 """What a finished run or comparison says on the terminal."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from steadynorm.comparison.outcomes import Comparison
 from steadynorm.core.names import counted, listing
 from steadynorm.methods.registry import DEFAULT_METHOD
 from steadynorm.pipeline.run import Run
 from steadynorm.result import Result
+
+if TYPE_CHECKING:
+    from steadynorm.comparison.outcomes import Comparison
 
 _MOST_CONTRASTS = 12
 _MOST_REASONS = 6
@@ -76,7 +79,7 @@ def _changes(result: Result) -> Iterator[str]:
         yield f"and {more} more contrasts, in differential.tsv"
 
 
-def comparison_facts(comparison: Comparison) -> Iterator[tuple[str, str]]:
+def comparison_facts(comparison: "Comparison") -> Iterator[tuple[str, str]]:
     yield from study_facts(comparison.unnormalized)
     scale_reason = comparison.unnormalized.data.conversion.reason
     yield from (("Note", note) for note in comparison.notes if scale_reason not in note)

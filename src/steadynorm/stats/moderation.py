@@ -51,7 +51,8 @@ def _fit_prior(
     coefficients, _, rank, _ = np.linalg.lstsq(basis[usable], logs)
     centre = basis @ coefficients
     spread = ((logs - centre[usable]) ** 2).sum() / (len(logs) - rank)
-    excess = float(spread - scipy.special.polygamma(1, half).mean())
+    halves, counts = np.unique(half, return_counts=True)  # few, and trigamma is slow
+    excess = float(spread - np.average(scipy.special.polygamma(1, halves), weights=counts))
     if excess <= 0:
         return np.full(len(df), sample.mean()) if level is None else np.exp(centre), np.inf
     prior_half = inverse_trigamma(excess)

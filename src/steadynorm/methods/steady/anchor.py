@@ -132,15 +132,20 @@ def _against_bulk(
     units, count = posterior.start.scales(genes.traits)[0], len(genes.noise)
     weighted = genes.regressors[:size] * genes.weights / (2 * units**2)
     information, scores = weighted @ genes.regressors[:size].T, weighted @ genes.difference
-    balanced = _flexible(
-        replace(posterior, one_sided=False), direction, basis, information, scores
-    ).climb(direction.least_squares(basis, 2 * units**2), roughly=False)
-    bulk = balanced.coefficients[:size]
-    apart = np.mean((anchored.coefficients[:size] - bulk) @ genes.regressors[:size] / units)
-    gain = max(anchored.log_likelihood - balanced.log_likelihood, 1e-9)
-    needed = c.GAIN_NEEDED[0] + count * (c.GAIN_NEEDED[1] + c.DEPARTURE_COST * min(apart**2, 1))
-    evidence = (gain - needed) / (1 + count / c.INDEPENDENT_GENES)
-    return bulk, float(evidence + c.GAIN_STEEPNESS * np.log(gain / needed))
+    balanced = _flexible(replace(posterior, balanced=True), direction, basis, information, scores)
+
+    def log_odds(bulk: Estimate) -> float:
+        away = (anchored.coefficients - bulk.coefficients)[:size]
+        apart = min(np.mean(away @ genes.regressors[:size] / units) ** 2, 1)
+        gain = max(anchored.log_likelihood - bulk.log_likelihood, 1e-9)
+        needed = c.GAIN_NEEDED[0] + count * (c.GAIN_NEEDED[1] + c.DEPARTURE_COST * apart)
+        evidence = (gain - needed) / (1 + count / c.INDEPENDENT_GENES)
+        return float(evidence + c.GAIN_STEEPNESS * np.log(gain / needed))
+
+    bulk = balanced.maximize(anchored.coefficients, anchored.ladder.mirrored(), roughly=True)
+    if expit(-log_odds(bulk)) > c.LEAST_ODDS:  # else it has no say, and is slow to settle
+        bulk = balanced.maximize(bulk.coefficients, bulk.ladder)
+    return bulk.coefficients[:size], log_odds(bulk)
 
 
 def _roughness(direction: Direction, basis: CurveBasis, ladder: Ladder, noise: Floats) -> Floats:

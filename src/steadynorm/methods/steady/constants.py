@@ -71,12 +71,12 @@ PILE_WIDTH = 0.1  # in units; how nearly unchanged
 # A one-sided change costs a + b / sqrt(n) nats. The second term outweighs chance skewness.
 LOPSIDED_COST = (0.005, 1.0)
 EXPECTED_GAIN = 0.02  # in place of that cost, for a change that goes the way the user expects
-# The anchored curve and the balanced one are equally likely at a gain of a + b n nats: what a
-# curve's parameters gain by chance, and what any real study departs from the ladder.
-GAIN_NEEDED = (10, 0.003)
+# The anchored curve and the balanced one are equally likely at a gain of a + b n nats: what
+# the one-sided rungs gain by chance, and how skewed a real hump is where its changes are balanced.
+GAIN_NEEDED = (5, 0.003)
 # For each gene and squared unit between the two curves, up to one. A real hump has flanks that fit
 # it a little better than its middle, and a few genes more or fewer decide which.
-DEPARTURE_COST = 0.04
+DEPARTURE_COST = 0.025
 GAIN_STEEPNESS = 4
 
 # The fit

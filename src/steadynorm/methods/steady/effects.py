@@ -15,15 +15,16 @@ from scipy.special import ndtr, softmax
 from steadynorm.core.types import Floats
 from steadynorm.methods.steady import constants as c
 
-_CENTRED = len(c.CENTRED_SDS)  # the first rungs
-_NARROW = slice(_CENTRED + 2 * len(c.BROAD_MEANS), None)  # the last ones
 _BROAD_MEANS, _NARROW_MEANS = (
     np.outer((1, -1), m).ravel() for m in (c.BROAD_MEANS, c.NARROW_MEANS)
 )
-MEANS = np.concatenate([np.zeros(_CENTRED), _BROAD_MEANS, _NARROW_MEANS])
+MEANS = np.concatenate([np.zeros(len(c.CENTRED_SDS)), _BROAD_MEANS, _NARROW_MEANS])
+_NARROW = np.arange(len(MEANS)) >= len(MEANS) - len(_NARROW_MEANS)
 SDS = np.abs([*c.CENTRED_SDS, *c.BROAD_SD * _BROAD_MEANS, *c.NARROW_SD * _NARROW_MEANS])
-_FAMILY = (MEANS != 0).astype(np.intp)  # 0 for centred rungs, 1 for one-sided ones
-_BLOCK = 1024  # genes at a time, so that the work stays in the processor's cache
+_FAMILIES = np.array([MEANS == 0, MEANS != 0], float)  # centred and one-sided x rungs
+_ALIKE = np.equal.outer(np.abs(MEANS), np.abs(MEANS)) & np.equal.outer(SDS, SDS)
+_MIRRORED = _ALIKE / _ALIKE.sum(axis=0)  # averages each rung with its mirror image
+_BLOCK = 2048  # genes at a time, so that the work stays in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,10 @@ class Ladder:
         """The share of genes on the rungs that go up, less the share on those that go down."""
         return float(self.shares @ np.sign(MEANS))
 
+    def mirrored(self) -> "Ladder":
+        """With each one-sided change as likely to go the other way."""
+        return replace(self, log_shares=np.log(_MIRRORED @ self.shares))
+
     def scales(self, traits: Floats) -> Floats:
         """2 x genes: each gene's unit for the two families of rungs."""
         return np.asarray(self.unit * np.exp(np.clip(self.stretch @ traits, -5, 5)))
@@ -77,8 +82,9 @@ class Ladder:
     def changes(self, residuals: Floats, noise: Floats, traits: Floats) -> Floats:
         """2 x genes: the probabilities of a rise, and of a fall, by over `STEADY_CHANGE`."""
         rungs = _Rungs(self, residuals, noise, traits, np.ones(len(MEANS)))
-        centre = rungs.means + rungs.distance * rungs.signal
-        spread = np.sqrt(rungs.signal * noise) + 1e-9
+        shrinkage = noise / rungs.variance
+        centre = residuals - rungs.distance * shrinkage
+        spread = np.sqrt(noise * np.maximum(1 - shrinkage, 0)) + 1e-9
         tails = ndtr((np.array([centre, -centre]) - c.STEADY_CHANGE) / spread)
         return np.asarray(np.einsum("kg,skg->sg", rungs.responsibility, tails))
 
@@ -86,34 +92,43 @@ class Ladder:
 class _Rungs:
     """Rungs x genes: how each rung would explain each residual.
 
-    `kept` is what their cost leaves of the rungs' densities. Rungs past its end hold no gene.
+    `kept` is what their cost leaves of the rungs' densities. Products of matrices stand wherever
+    they can, since they are several times as quick as broadcasting.
     """
 
     def __init__(
         self, ladder: Ladder, residuals: Floats, noise: Floats, traits: Floats, kept: Floats
     ) -> None:
-        used = slice(len(kept))
-        scales = ladder.scales(traits)[_FAMILY[used]]
-        self.means = MEANS[used, None] * scales
-        self.means[_NARROW] *= np.exp(ladder.reach)
-        self.distance = residuals - self.means
-        signal = np.square(np.multiply(scales, SDS[used, None], out=scales), out=scales)
-        precision = np.reciprocal(signal + noise)
-        self.signal = np.multiply(signal, precision, out=signal)  # the effect's share of variance
-        self.score = self.distance * precision  # the log density's slope in the rung's mean
-        damping = (c.TAIL_DF + 1) / (c.TAIL_DF + self.distance * self.score)
-        self.score *= damping
-
-        odds, sided = np.exp(ladder.tilt * traits[0]), ladder.shares[_CENTRED:].sum()
-        self.prior = (np.array([np.ones(len(odds)), odds]) / (1 - sided + sided * odds))[_FAMILY]
-        self.prior *= ladder.shares[:, None]
-        density = np.multiply(np.sqrt(precision, out=precision), self.prior[used], out=precision)
-        density *= kept[:, None]
+        self.scales, ones = ladder.scales(traits), np.ones(len(MEANS))
+        self.means = MEANS * np.exp(ladder.reach * _NARROW)  # in each gene's unit
+        self.distance = np.array([ones, -self.means]).T @ np.array([residuals, self.scales[1]])
+        self.variance = np.vstack([_FAMILIES * SDS**2, ones]).T @ np.vstack([self.scales**2, noise])
+        # The t density is (variance * tail)^((df + 1) / 2) / sqrt(variance), up to a constant.
+        self.tail = np.reciprocal(c.TAIL_DF * self.variance + self.distance**2)
+        density = self.variance * self.tail
         for _ in range(round(np.log2(c.TAIL_DF + 1)) - 1):  # much quicker than a power
-            np.square(damping, out=damping)
-        density *= damping
-        self.likelihood = density.sum(axis=0) + 1e-300
-        self.responsibility = np.divide(density, self.likelihood, out=density)
+            np.square(density, out=density)
+        density /= np.sqrt(self.variance)
+
+        shares, odds = _FAMILIES * ladder.shares, np.exp(ladder.tilt * traits[0])
+        tilted = np.array([np.ones(len(odds)), odds]) / (shares[0].sum() + shares[1].sum() * odds)
+        self.prior = shares.T @ tilted
+        self.likelihood = (tilted * (shares * kept @ density)).sum(axis=0) + 1e-300
+        density *= (shares * kept).T @ (tilted / self.likelihood)
+        self.responsibility = density
+
+    def slopes(self) -> tuple[Floats, Floats, Floats]:
+        """Of each gene's log likelihood: in its curve, in the reach, and in its two log scales."""
+        tailed = self.responsibility * self.tail
+        sums = (c.TAIL_DF + 1) * np.array([np.ones(len(MEANS)), self.means, self.means * _NARROW])
+        shift, outward, reach = sums @ (tailed * self.distance)
+        spreads = c.TAIL_DF * _FAMILIES * SDS**2
+        growth = (
+            spreads @ (self.responsibility / self.variance) - (c.TAIL_DF + 1) * spreads @ tailed
+        )
+        growth *= self.scales**2
+        growth[1] += outward * self.scales[1]
+        return shift, reach * self.scales[1], growth
 
 
 @dataclass(frozen=True)
@@ -137,7 +152,7 @@ class Posterior:
     start: Ladder  # the unit, and the centre of the stretches' prior
     centre: Floats | float = 0.0  # of the coefficients' prior
     reach_sd: float = 1e-4
-    one_sided: bool = True  # whether genes may lie on the one-sided rungs
+    balanced: bool = False  # whether each one-sided rung has the share of its mirror image
     expected: int = 0  # the sign of the changes that the user expects
 
     def maximize(self, coefficients: Floats, ladder: Ladder, *, roughly: bool = False) -> Estimate:
@@ -182,12 +197,11 @@ class Posterior:
         genes, shares = self.genes, self.start.shares
         residuals = genes.residuals(coefficients)
         rungs = _Rungs(self.start, residuals, genes.noise, genes.traits, self._kept)
-        used, seen = slice(len(self._kept)), np.zeros(len(shares))
         for _ in range(25):
-            likelihood = shares[used] @ rungs.responsibility + 1e-300
-            seen[used] = shares[used] * (rungs.responsibility @ (1 / likelihood))
-            shares = (seen + c.PSEUDO_GENES) / (seen + c.PSEUDO_GENES).sum()
-        shares[used] = 0.9 * shares[used] + 0.1 / len(self._kept)  # so that any rung can grow
+            likelihood = shares @ rungs.responsibility + 1e-300
+            seen = shares * (rungs.responsibility @ (1 / likelihood)) + c.PSEUDO_GENES
+            shares = seen / seen.sum()
+        shares = 0.9 * shares + 0.1 / len(shares)  # so that any rung can grow
         ladder = replace(self.start, log_shares=np.log(shares))
         return self.maximize(coefficients, ladder, roughly=roughly)
 
@@ -225,14 +239,19 @@ class Posterior:
         )
         away = point - self.point(np.zeros(part.start) + self.centre, self.start)
         value -= precision @ away**2 / 2
-        return float(value), gradient - precision * away, hessian + np.diag(precision)
+        gradient, hessian = gradient - precision * away, hessian + np.diag(precision)
+        if self.balanced:  # no step may part a rung's share from its mirror image's
+            tied = np.eye(len(point))
+            tied[part, part] = _MIRRORED
+            gradient, hessian = tied @ gradient, tied @ hessian @ tied + np.eye(len(point)) - tied
+        return float(value), gradient, hessian
 
     @cached_property
     def _kept(self) -> Floats:
         """What the cost of a one-sided change leaves of each rung's density."""
         cost = c.LOPSIDED_COST[0] + c.LOPSIDED_COST[1] / len(self.genes.noise) ** 0.5
         costs = np.where(np.sign(MEANS) == self.expected, -c.EXPECTED_GAIN, cost)
-        return np.where(MEANS == 0, 1, np.exp(-costs))[: None if self.one_sided else _CENTRED]
+        return np.where(MEANS == 0, 1, np.exp(-costs))
 
     @property
     def _shares(self) -> slice:
@@ -257,23 +276,14 @@ class Posterior:
             some = slice(first, first + _BLOCK)
             own, roots = genes.traits[:, some], np.sqrt(genes.weights[some])
             rungs = _Rungs(ladder, residuals[some], genes.noise[some], own, self._kept)
-            shift = np.einsum("kg,kg->g", rungs.responsibility, rungs.score) * roots
-            growth = rungs.score * rungs.distance  # becomes the slope in a rung's log scale
-            growth -= 1
-            growth *= rungs.signal
-            growth *= rungs.responsibility
-            outward = rungs.score * rungs.means * rungs.responsibility
-            growth += outward
-
+            shift, reach, growth = rungs.slopes()
             scores = np.empty((size, len(roots)))
             np.multiply(genes.regressors[:, some], shift, out=scores[: part.start])
-            np.negative(rungs.prior, out=scores[part])
-            scores[part][: len(self._kept)] += rungs.responsibility
-            scores[part] *= roots
-            scores[part.stop] = own[0] * scores[part][_CENTRED:].sum(axis=0)
-            scores[part.stop + 1] = outward[_NARROW].sum(axis=0) * roots
-            scores[part.stop + 2 : -traits] = own * (growth[:_CENTRED].sum(axis=0) * roots)
-            scores[-traits:] = own * (growth[_CENTRED:].sum(axis=0) * roots)
+            np.subtract(rungs.responsibility, rungs.prior, out=scores[part])
+            scores[part.stop] = own[0] * (_FAMILIES[1] @ scores[part])
+            scores[part.stop + 1] = reach
+            np.multiply(growth[:, None], own, out=scores[part.stop + 2 :].reshape(2, traits, -1))
+            scores *= roots
             value += genes.weights[some] @ np.log(rungs.likelihood)
             gradient += scores @ roots
             hessian += scores @ scores.T

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from scipy.linalg import null_space
 from scipy.special import betaln, expit
 
 from steadynorm.core.design import Design
@@ -56,12 +55,13 @@ def find_hidden(
     for _ in range(min(c.MOST_HIDDEN, variation.shared)):
         axes = left @ np.linalg.eigh(left.T @ scatter @ left)[1][:, ::-1]
         # The genes fix the signs, so that the order of the samples cannot decide a tie.
-        axes *= np.where(((axes.T @ standard) ** 3).sum(axis=1) < 0, -1, 1)
+        shown = axes.T @ standard
+        axes *= np.where((shown**2 * shown).sum(axis=1) < 0, -1, 1)
         split, log_odds = _best_split(known, factors @ axes)
         is_split = expit(log_odds) > c.LEAST_ADOPTED
         if is_split:
             first = (factors @ axes).T @ split
-            axes = axes @ np.column_stack([first / np.linalg.norm(first), null_space(first[None])])
+            axes = axes @ np.column_stack([first / np.linalg.norm(first), _across(first)])
         elif design.members.shape[1] > 1 or design.covariates:
             break  # the labelled directions are anchored, and no conclusion hangs on this one
 
@@ -76,9 +76,14 @@ def find_hidden(
             found.append(pattern)
         elif not is_split:
             break
-        left = left @ null_space(pattern.spread[None] @ left)
+        left = left @ _across(pattern.spread @ left)
         known = np.column_stack([known, pattern.pattern])
     return found
+
+
+def _across(vector: Floats) -> Floats:
+    """Orthonormal columns at right angles to it."""
+    return np.asarray(np.linalg.svd(vector[None])[2][1:].T)
 
 
 def _anchor_pattern(
