@@ -241,7 +241,8 @@ def test_a_samples_targets_may_lie_on_several_plates(tmp_path):
     study = sn.read([first, plate("2.csv", "b,Y,25", "b,Ref,20"), plate("3.csv", "a,Z,30")])
     assert (study.ids, study.samples) == (["X", "Ref", "Y", "Z"], ["a", "b"])
     assert_array_equal(study.values, [[21, 22], [18, 19.5], [np.nan, 25], [30, np.nan]])
-    assert all(text in " ".join(study.notes) for text in ("all of 'NTC'", "'Y in a', 'Z in b'"))
+    notes = " ".join(sn.normalize(study, method="none").notes)
+    assert all(text in notes for text in ("all of 'NTC'", "'Y in a', 'Z in b'"))
     with pytest.raises(sn.InputError, match="More than one sample is named 'a'"):
         sn.read([first, plate("4.csv", "a,X,23", "a,Ref,17", "c,X,20", "c,Ref,18")])
 
@@ -272,3 +273,56 @@ def test_other_lists_of_wells_are_not_taken_for_tables(tmp_path):
     ) == [[21]]
     with pytest.raises(sn.InputError, match="'Sample Name' is missing"):
         read("Well / Set,Dye,C(t),ng", "A1,FAM,21.5,0.2", "A2,FAM,22.5,0.1")
+
+
+def wells(table):
+    rows = [f"{s},{t},{cycle}" for (t, s), cycle in table.stack().dropna().items()]
+    return "\n".join(["Sample,Target,Cq", *rows])
+
+
+def biomark(table):
+    rows = ["ID,Name,Type,rConc,Name,Type,Value,Quality,Call"]
+    for (target, sample), cycle in table.astype(str).stack().items():
+        value = {"nan": "5,0.1,Fail", "Undetermined": "999,0,Fail"}.get(cycle, f"{cycle},1,Pass")
+        rows.append(f"S01-A01,{sample},Unknown,1,{target},Test,{value}")
+    return "\n".join(rows)
+
+
+NO_WELL = {
+    "one list": lambda table: [wells(table)],
+    "a plate per group": lambda table: [wells(table.iloc[:, :4]), wells(table.iloc[:, 4:])],
+    "a plate per target": lambda table: [wells(table.iloc[:21]), wells(table.iloc[21:])],
+    "failed calls": lambda table: [biomark(table)],
+    "blanks beside words": lambda table: [table.to_csv()],
+}
+
+
+@pytest.mark.parametrize("files", NO_WELL.values(), ids=NO_WELL)
+def test_a_reaction_that_was_not_run_is_no_evidence(tmp_path, files):
+    table, found = cycles().astype(object), [26.1, 26.5, 25.8, 26.2]
+    table.loc["G20"] = [np.nan] * 4 + found
+    table.loc["G21"] = ["Undetermined"] * 4 + found
+    table.loc["G22"] = [np.nan] * 3 + ["Undetermined"] + found
+    table.loc["G23", SAMPLES[:3]] = np.nan
+    for number, text in enumerate(files(table)):
+        (tmp_path / f"{number}.csv").write_text(text)
+    study = sn.read(sorted(tmp_path.iterdir()))
+    result = sn.normalize(study, groups=GROUPS)
+    tests = changes(result)
+    assert np.isnan(tests.p_value["G20"])
+    assert tests.fdr["G21"] < 0.05
+    assert tests.p_value["G22"] > 5 * tests.p_value["G21"]
+    row = np.asarray(result.values)[study.ids.index("G23")]
+    assert_allclose(tests.log2_fold_change["G23"], row[4:].mean() - row[3])
+
+    result.model.save(tmp_path / "model.npz")
+    placed = sn.load_model(tmp_path / "model.npz").place(study).matrix.to_numpy()
+    assert_array_equal(np.isnan(placed), np.isnan(study.values))
+
+
+def test_a_sample_with_fewer_wells_is_not_taken_for_a_poor_one(tmp_path):
+    table = cycles()
+    table.iloc[len(table) // 2 :, 0] = np.nan
+    (tmp_path / "x.csv").write_text(wells(table))
+    result = sn.normalize(sn.read(tmp_path / "x.csv", exclude="s7"), groups=GROUPS[:7])
+    assert verdicts(result)["missing_values"].status == "pass"

@@ -29,6 +29,11 @@ def observed_counts(matrix: Matrix, members: Floats) -> Ints:
     return matrix.per_gene(lambda _, values: np.isfinite(values) @ members).astype(np.int32)
 
 
+def measured_counts(unmeasured: Bools | None, members: Floats) -> Floats:
+    """Rows x groups, or one row for all: how many values there could have been."""
+    return np.asarray(members.sum(axis=0) if unmeasured is None else ~unmeasured @ members)
+
+
 def describe_gaps(
     name: str, gene: str, bounds: Floats, untested: Sequence[str], called: Bools
 ) -> str:
@@ -52,6 +57,7 @@ class MissingValues:
 
     data: Measurements
     levels: Floats
+    unmeasured: Bools | None = None  # gaps that the linear model is right to pass over
 
     def revise(self, estimates: Estimates, test: TestName) -> Estimates:
         """The model has one variance for all groups, so Welch's test stays wherever it can."""
@@ -59,7 +65,7 @@ class MissingValues:
         sides = [design.members @ (side * weights[self._group_columns] > 0) for side in (1, -1)]
         sides[0][:, ~(sides[0] + sides[1]).any(axis=0)] = 1  # a slope rests on every run
         first, second = np.hsplit(observed_counts(self.data.matrix, np.hstack(sides)), 2)
-        seen, runs = first + second, (sides[0] + sides[1]).sum(axis=0)
+        seen, runs = first + second, measured_counts(self.unmeasured, sides[0] + sides[1])
         wanted = (seen > 0) & (seen < runs) & np.isfinite(estimates.gene_variances)
         if test == "welch":
             wanted &= np.isnan(estimates.effects)
@@ -95,15 +101,17 @@ class MissingValues:
         self, variance: Floats, df: Floats, contrasts: Floats
     ) -> tuple[Bools, Floats, Floats]:
         """The rows with gaps, their likelihood ratio statistics for `contrasts`, and their df."""
-        seen = self._counts
-        rows = (seen > 1) & (seen < self.data.matrix.shape[1]) & np.isfinite(variance)
+        every = np.ones((self.data.matrix.shape[1], 1))
+        seen = observed_counts(self.data.matrix, every)[:, 0]
+        runs = measured_counts(self.unmeasured, every).ravel()
+        rows = (seen > 1) & (seen < runs) & np.isfinite(variance)
         if not rows.any():
             return rows, np.empty(0), np.empty(0)
         model, weights = self._model, contrasts[self._columns]
         found = self._over(
             rows,
             lambda values, at: np.column_stack(
-                model.test_all(values, variance[at], df[at], weights)
+                model.test_all(values, variance[at], df[at], weights, self._measured(at))
             ),
         )
         return rows, found[:, 0], found[:, 1]
@@ -112,7 +120,7 @@ class MissingValues:
         model, weights = self._model, contrasts[self._columns]
 
         def test(values: Floats, at: Ints) -> Floats:
-            fit = model.test_each(values, variance[at], df[at], weights)
+            fit = model.test_each(values, variance[at], df[at], weights, self._measured(at))
             return np.stack([fit.effects, fit.variances, fit.df, fit.bounds], axis=1)
 
         return self._over(rows, test)
@@ -135,7 +143,7 @@ class MissingValues:
         ]
         indicators = [np.eye(codes.max() + 1)[codes] for codes in batches]
         return DropoutModel(
-            curves=fit_detection_curves(data.matrix, self.levels, design.groups),
+            curves=fit_detection_curves(data.matrix, self.levels, design.groups, self.unmeasured),
             design=design.matrix[:, self._columns],
             batches=np.hstack(indicators) if batches else None,
             blocks=_codes(design.pairs) if paired else design.subjects,
@@ -143,9 +151,8 @@ class MissingValues:
             run_weights=data.sample_weights,
         )
 
-    @cached_property
-    def _counts(self) -> Ints:
-        return observed_counts(self.data.matrix, np.ones((self.data.matrix.shape[1], 1)))[:, 0]
+    def _measured(self, rows: Ints) -> Bools | bool:
+        return self.unmeasured is None or ~self.unmeasured[rows]
 
     @property
     def _group_columns(self) -> list[int]:

@@ -114,7 +114,9 @@ class Analysis:
 
     @cached_property
     def _missing_values(self) -> MissingValues | None:
-        return MissingValues(self.measurements, self.levels) if self.assay.models_gaps else None
+        if not self.assay.models_gaps:
+            return None
+        return MissingValues(self.measurements, self.levels, self.data.unmeasured)
 
     @cached_property
     def observed(self) -> dict[str, Ints]:

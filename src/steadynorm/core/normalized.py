@@ -76,6 +76,7 @@ class Normalized:
     one_row_each: bool = False  # `rows` are each gene's brightest, and `ids` name the genes
     controls: Bools | None = None
     weights: Matrix | None = None  # each value's precision in the tests, up to a factor per gene
+    unmeasured: Bools | None = None  # genes x samples: the gaps that are no sign of a low value
     summary: str | None = None  # how probes became genes
     frozen: Mapping[str, Any] = field(default_factory=dict)  # the summary's arrays, for new arrays
     tables: Mapping[str, Matrix] = field(default_factory=dict)  # further outputs, by file stem

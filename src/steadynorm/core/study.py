@@ -63,12 +63,14 @@ class TableStudy(Study):
     gaps_were_zeros: bool = False  # the format writes 0 for a value that is missing
     detection: Floats | None = None  # Illumina's detection p-values, shaped as `values`
     lengths: Floats | None = None  # Salmon's effective lengths, shaped as `values`
+    unmeasured: Bools | None = None  # the gaps that no measurement was made for
     parts: Sequence[Part] = ()  # where several files were joined
 
     @property
     def layers(self) -> dict[str, Any]:
         """`values`, and the fields that go with them cell by cell."""
-        held = {name: getattr(self, name) for name in ("values", "detection", "lengths")}
+        names = "values", "detection", "lengths", "unmeasured"
+        held = {name: getattr(self, name) for name in names}
         return {name: layer for name, layer in held.items() if layer is not None}
 
     def take(self, samples: Sequence[int]) -> Self:

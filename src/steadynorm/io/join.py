@@ -28,9 +28,10 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     parts = [_spelled_like(part, first) for part in parts]
     places, rows = _row_places(parts)
     check_shape(rows, len(samples), first.sources[0])
-    layers: dict[str, Any] = dict.fromkeys(first.layers)
+    layers: dict[str, Any] = dict.fromkeys(first.layers.keys() - {"unmeasured"})
     for name in [name for name in layers if all(name in part.layers for part in parts)]:
         layers[name] = np.full((rows, len(samples)), np.nan, order="F")
+    unmeasured = np.zeros((rows, len(samples)), dtype=bool, order="F")
     ids, controls = np.empty(rows, dtype=object), np.zeros(rows, dtype=bool)
     genes = np.empty(rows, dtype=object)
     annotation = {name: np.full(rows, None) for part in parts for name in part.annotation}
@@ -38,10 +39,12 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     for part, place in reversed(
         list(zip(parts, places, strict=True))
     ):  # the first file's text wins
+        own, end = slice(end - len(part.samples), end), end - len(part.samples)
         for name, layer in layers.items():
             if layer is not None:
-                layer[place, end - len(part.samples) : end] = part.layers[name]
-        end -= len(part.samples)
+                layer[place, own] = part.layers[name]
+        unmeasured[:, own] = True
+        unmeasured[place, own] = part.layers.get("unmeasured", False)
         if part is first or len(first.ids) < rows or part.annotation.keys() - first.annotation:
             ids[place], genes[place] = part.ids, part.genes
             for name, cells in part.annotation.items():
@@ -57,6 +60,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
         ids=ids.tolist(),
         samples=samples,
         **layers,
+        unmeasured=unmeasured if unmeasured.any() else None,
         parts=[Part(p.sources[0], list(islice(names, len(p.samples))), p.scale) for p in parts],
         format=" and ".join(dict.fromkeys(part.format for part in parts)),
         sheet=_joined_sheet(parts),

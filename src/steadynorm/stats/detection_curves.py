@@ -13,7 +13,7 @@ import numpy as np
 import scipy
 
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.types import Floats, Ints
+from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.stats.logistic import Logistic, expit
 
 _BINS = 50
@@ -46,7 +46,9 @@ class DetectionCurves:
         return float(np.sqrt(1 + 0.346 * self.shift_sd**2))
 
 
-def fit_detection_curves(matrix: Matrix, level: Floats, groups: Ints | None) -> DetectionCurves:
+def fit_detection_curves(
+    matrix: Matrix, level: Floats, groups: Ints | None, unmeasured: Bools | None = None
+) -> DetectionCurves:
     """`level` is each row's mean, NaN for a row of gaps.
 
     Proteins that are really absent from a group would make its runs look dim, and so hide each
@@ -60,9 +62,17 @@ def fit_detection_curves(matrix: Matrix, level: Floats, groups: Ints | None) -> 
     sizes = np.bincount(bins, known, _BINS)
     middles = np.bincount(bins, np.where(known, level, 0), _BINS) / np.maximum(sizes, 1)
 
+    def found(span: slice, values: Floats) -> Floats:
+        """What was not measured counts as often as the rest of its row is seen."""
+        seen = np.isfinite(values)
+        if unmeasured is None:
+            return seen.astype(float)
+        tried = (~unmeasured[span]).sum(axis=1, keepdims=True)
+        return np.where(unmeasured[span], seen.sum(axis=1, keepdims=True) / tried.clip(1), seen)
+
     def fit(weights: Floats) -> DetectionCurves:
         def count(span: slice, values: Floats) -> Floats:
-            return np.asarray((np.eye(_BINS)[bins[span]].T * weights[span]) @ np.isfinite(values))
+            return np.asarray((np.eye(_BINS)[bins[span]].T * weights[span]) @ found(span, values))
 
         seen = np.asarray(sum(matrix.over_genes(count))).T
         rows = np.bincount(bins, weights, _BINS).astype(float)
@@ -72,7 +82,7 @@ def fit_detection_curves(matrix: Matrix, level: Floats, groups: Ints | None) -> 
         return DetectionCurves(intercepts, slopes, centre)
 
     members = np.ones((matrix.shape[1], 1)) if groups is None else np.eye(groups.max() + 1)[groups]
-    counts = matrix.per_gene(lambda _, values: np.isfinite(values) @ members)
+    counts = matrix.per_gene(lambda span, values: np.rint(found(span, values) @ members))
     weights = known.astype(float)
     curves = fit(weights)
     for _ in range(_ROUNDS):

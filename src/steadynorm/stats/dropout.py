@@ -40,7 +40,10 @@ class DropoutFit:
 
 @dataclass(frozen=True, kw_only=True)
 class DropoutModel:
-    """Its methods take rows that each have a value, with the residual variance of those values."""
+    """Its methods take rows that each have a value, with the residual variance of those values.
+
+    A gap counts as a sign of a low value only where it was `measured`.
+    """
 
     curves: DetectionCurves
     design: Floats  # runs x columns, without columns for `blocks`
@@ -50,10 +53,15 @@ class DropoutModel:
     run_weights: Floats | None = None
 
     def test_each(
-        self, values: Floats, variance: Floats, df: Floats, contrasts: Floats
+        self,
+        values: Floats,
+        variance: Floats,
+        df: Floats,
+        contrasts: Floats,
+        measured: Bools | bool = True,
     ) -> DropoutFit:
         """`contrasts` is columns x k."""
-        best = self._maximize(values, variance)
+        best = self._maximize(values, variance, measured)
         tests = [best.ratio_test(contrast[:, None], df) for contrast in contrasts.T]
         ratios, dfs = np.transpose(tests, (1, 2, 0))
         size = len(contrasts)
@@ -61,7 +69,7 @@ class DropoutModel:
         # Near zero the two tests agree, and the ratio is lost in rounding.
         wald = ((best.covariance[:, :size, :size] @ contrasts) * contrasts).sum(axis=1)
         variances = np.where(ratios > 1e-3, effects**2 / np.maximum(ratios, 1e-3), wald)
-        bounds = self._bounds(np.isfinite(values), contrasts)
+        bounds = self._bounds(np.isfinite(values), measured, contrasts)
         known = _estimable(best.normal, contrasts) | (bounds * effects > 0)
         # A bound must hold, and the best guess is too large half of the time. So it is the lower
         # 95% limit of the change's size, taken on the log scale because its sign is known.
@@ -75,12 +83,17 @@ class DropoutModel:
         )
 
     def test_all(
-        self, values: Floats, variance: Floats, df: Floats, contrasts: Floats
+        self,
+        values: Floats,
+        variance: Floats,
+        df: Floats,
+        contrasts: Floats,
+        measured: Bools | bool = True,
     ) -> tuple[Floats, Floats]:
         """The likelihood ratio statistic for all contrasts being zero, and its residual df."""
-        return self._maximize(values, variance).ratio_test(contrasts, df)
+        return self._maximize(values, variance, measured).ratio_test(contrasts, df)
 
-    def _maximize(self, values: Floats, variance: Floats) -> "_Maximum":
+    def _maximize(self, values: Floats, variance: Floats, measured: Bools | bool) -> "_Maximum":
         """The parameters are the effects, in log odds so that all rows share a design, then u."""
         seen, size = np.isfinite(values), self.design.shape[1]
         level, sd = values.mean(axis=1, where=seen), np.sqrt(variance)[:, None]
@@ -91,7 +104,8 @@ class DropoutModel:
         odds, trials = np.minimum(self.curves.log_odds(level) / blur, _SUREST), self._trials(seen)
         present = ~(self._empty(seen) @ (self.design != 0).T)  # in the groups that have a value
         if not trials.all():
-            trials = np.maximum(trials, self._missed_by_chance(odds, seen, trials))
+            trials = np.maximum(trials, self._missed_by_chance(odds, seen, trials * measured))
+        trials, present = trials * measured, present & measured
         shift_sd = self._shift_sd(odds, seen, trials * present)
         shift = _best_shift(odds, seen, trials, shift_sd)
         chance = expit(odds + shift)
@@ -156,10 +170,10 @@ class DropoutModel:
         empty = np.exp(-self._block_sums(np.logaddexp(0, odds + shift)))
         return np.asarray(np.minimum(empty / _PLAUSIBLE, 1)[:, self.blocks])
 
-    def _bounds(self, seen: Bools, contrasts: Floats) -> Floats:
+    def _bounds(self, seen: Bools, measured: Bools | bool, contrasts: Floats) -> Floats:
         """A contrast is bounded where its groups without values all stand on one side."""
         added, subtracted = (self._empty(seen) @ side for side in (contrasts > 0, contrasts < 0))
-        uncompared = self._empty(self._trials(seen) > 0) @ (contrasts != 0)
+        uncompared = self._empty(self._trials(seen) * measured > 0) @ (contrasts != 0)
         # One value against none can be a false identification, and nothing would show it.
         single = seen @ (np.abs(self.design) @ np.abs(contrasts) > 0).astype(float) < 2
         return np.where(uncompared | single, 0.0, 1.0 * subtracted - added)

@@ -32,7 +32,10 @@ _WELL_CELL = rb'(?:^|[\t,;])"?well\b[^\t,;]{0,10}(?:[\t,;]|$)'
 _BIOMARK = re.compile(rb"(?m)^ID(.)Name.Type.rConc.Name.Type.Value(?=.*Call)")
 _NO_SAMPLE = re.compile(r"(?i)ntc|nrt|nac|no.?(rt|template).*|st(andar)?d(-\d+)?|(neg|pos).ctrl.*")
 
-_Wells = dict[tuple[str, str], list[float]]  # the cycles of each target and sample
+_NO_CYCLE = 999  # as a BioMark writes it
+
+# The cycles of each target and sample: NaN for no amplification, and none for a failed well.
+_Wells = dict[tuple[str, str], list[float]]
 
 
 def _wells_header(source: Source) -> int | None:
@@ -71,8 +74,11 @@ def read_wells(source: Source, _: Hints) -> TableStudy:
     wells: _Wells = {}
     for sample, target, cycle, *words in zip(samples, targets, cycles[:, 0], *flags, strict=True):
         if sample and target and not any(map(_is_no_sample, (sample, *words))):
-            usable = cycle if "Fail" not in words and 0 < cycle < LAST_CYCLE else np.nan
-            wells.setdefault((target, sample), []).append(usable)
+            found = wells.setdefault((target, sample), [])
+            if not 0 < cycle < LAST_CYCLE:
+                found.append(np.nan)
+            elif "Fail" not in words:  # a curve of the wrong shape, whose Ct says nothing
+                found.append(cycle)
     if not wells:
         raise InputError(
             "No well has both a sample's name and a target's.",
@@ -92,11 +98,14 @@ def _averaged(wells: _Wells, notes: Sequence[str]) -> TableStudy:
         amplified = [cycle for cycle in cycles if not np.isnan(cycle)]
         return float(np.mean(amplified or np.nan))
 
-    if unrun := [f"{t} in {s}" for t in targets for s in samples if (t, s) not in wells]:
-        notes = [*notes, f"These have no well, and count as not detected: {listing(unrun)}."]
-    values = np.array([[mean(wells.get((t, s), ())) for s in samples] for t in targets])
     return TableStudy(
-        ids=targets, samples=samples, values=values, format="qPCR wells", scale="ct", notes=notes
+        ids=targets,
+        samples=samples,
+        values=np.array([[mean(wells.get((t, s), ())) for s in samples] for t in targets]),
+        unmeasured=np.array([[not wells.get((t, s)) for s in samples] for t in targets]),
+        format="qPCR wells",
+        scale="ct",
+        notes=notes,
     )
 
 
@@ -108,7 +117,9 @@ def join_plates(plates: Sequence[TableStudy]) -> Sequence[TableStudy]:
     wells: _Wells = {}
     for plate in plates:
         for (row, column), cycle in np.ndenumerate(plate.values):
-            wells.setdefault((plate.ids[row], plate.samples[column]), []).append(float(cycle))
+            found = wells.setdefault((plate.ids[row], plate.samples[column]), [])
+            if not plate.layers["unmeasured"][row, column]:
+                found.append(float(cycle))
     notes = list(dict.fromkeys(note for plate in plates for note in plate.notes))
     notes.append(f"The {len(plates)} plates were joined by their samples' names.")
     return [replace(_averaged(wells, notes), sources=plates[0].sources)]
@@ -118,19 +129,23 @@ def _is_no_sample(cell: str | None) -> bool:
     return bool(cell and (cell.lower() == "true" or _NO_SAMPLE.fullmatch(cell)))
 
 
-def _without_words(source: Source) -> bytes:
+def _without_words(source: Source, instead: bytes = b"NA") -> bytes:
     edge = b"[%s\n]" % find_separator(source.data, source.path).encode()
-    return re.sub(b"(?i)(%s)%s(?=%s|$)" % (edge, _UNDETECTED, edge), rb"\1NA", source.data)
+    return re.sub(
+        b"(?i)(%s)%s(?=%s|$)" % (edge, _UNDETECTED, edge), rb"\g<1>" + instead, source.data
+    )
 
 
 def read_table(source: Source, hints: Hints) -> TableStudy:
     """The word may as well name a sample, as of reads without a barcode, or describe a gene."""
-    study = table.read(replace(source, data=_without_words(source)), hints)
-    known = study.values[np.isfinite(study.values)]
-    gaps = len(known) < study.values.size
-    if "NA" in study.samples or not (gaps and len(known) and 15 < np.median(known) <= 40):
+    study = table.read(replace(source, data=_without_words(source, b"%d" % _NO_CYCLE)), hints)
+    worded, blank = study.values == _NO_CYCLE, np.isnan(study.values)
+    known = study.values[~worded & ~blank]
+    cycles = worded.any() and len(known) and 15 < np.median(known) <= 40
+    if str(_NO_CYCLE) in study.samples or not cycles:
         return table.read(source, hints)
-    return replace(study, format="qPCR table", scale="ct")
+    values = np.where(worded, np.nan, study.values)
+    return replace(study, values=values, unmeasured=blank, format="qPCR table", scale="ct")
 
 
 def _has_words(source: Source) -> bool:

@@ -17,14 +17,19 @@ _UNEVEN = 0.1  # between the groups' shares of missing values
 
 @once_per_result
 def missing_shares(result: Result) -> Floats:
-    """Each run's share of missing values, among the rows that have any value."""
+    """Each run's share of missing values, among its measured rows that have a value in any run."""
     found = result.data.matrix.per_array(lambda _, values: np.isfinite(values).sum(axis=0))
-    return np.asarray(1 - found / np.isfinite(result.analysis.levels).sum())
+    rows, unmeasured = np.isfinite(result.analysis.levels), result.data.unmeasured
+    return np.asarray(
+        1 - found / (rows.sum() if unmeasured is None else (~unmeasured[rows]).sum(axis=0))
+    )
 
 
 def check_missing(result: Result) -> Verdict:
     verdict = partial(Verdict, "missing_values", "Missing values")
     shares, groups = missing_shares(result), group_codes(result)
+    if not shares.any() and result.data.unmeasured is not None:
+        return verdict("pass", "The only missing values are those that were not measured.")
     if not shares.any():
         return verdict(
             "pass",

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from steadynorm.analysis.missing_values import observed_counts
+from steadynorm.analysis.missing_values import measured_counts, observed_counts
 from steadynorm.analysis.usual import band_means, intensity_bands
 from steadynorm.report.checks.missing import missing_shares
 from steadynorm.report.plots.common import (
@@ -50,7 +50,8 @@ def missing_by_level(result: Result) -> Figure:
     _need_gaps(result)
     levels, members, entries = result.analysis.levels, result.design.members, group_key(result)
     bands = intensity_bands(levels, fewest=20, most=20)
-    missing = 1 - observed_counts(result.data.matrix, members) / members.sum(axis=0)
+    measured = measured_counts(result.data.unmeasured, members)
+    missing = (measured - observed_counts(result.data.matrix, members)) / measured.clip(1)
     figure, (axes,) = panels(height=1.9, top=0.15, keyed=bool(entries))
     for group, shares in enumerate(band_means(missing, bands).T):
         colour = PALETTE[group % len(PALETTE)]
