@@ -326,3 +326,34 @@ def test_a_sample_with_fewer_wells_is_not_taken_for_a_poor_one(tmp_path):
     (tmp_path / "x.csv").write_text(wells(table))
     result = sn.normalize(sn.read(tmp_path / "x.csv", exclude="s7"), groups=GROUPS[:7])
     assert verdicts(result)["missing_values"].status == "pass"
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Raw Data\t\tExperiment - x\nSamplePos\tSampleName\tProg#\tCycle#\t465-510",
+        "[Amplification Data]\nWell\tTarget Name\tCycle\tRn\tDelta Rn",
+    ],
+)
+def test_amplification_curves_are_refused(tmp_path, header):
+    rows = [f"A{well}\tx\t2\t{n}\t{n / well}" for well in (1, 2) for n in range(1, 41)]
+    (tmp_path / "x.txt").write_text("\n".join([header, *rows]))
+    with pytest.raises(sn.InputError, match="fluorescence, cycle by cycle"):
+        sn.read(tmp_path / "x.txt")
+
+
+def test_a_lightcyclers_results_are_read_once_they_name_their_targets(tmp_path):
+    rows = [
+        "Experiment: x  Selected Filter: SYBR Green (483-533)",
+        "Include,Color,Pos,Name,Cp,Concentration,Standard,Status",
+        "True,255,A1,a,21,,0,",
+        "False,255,A2,a,11,,0,",
+        "True,65280,A3,b,,,0,",
+        "True,255,A4,dilution,25,990,1.00E+03,",
+    ]
+    (tmp_path / "x.csv").write_text("\n".join(rows))
+    with pytest.raises(sn.InputError, match="Add a column 'Target'"):
+        sn.read(tmp_path / "x.csv")
+    named = map(",".join, zip(rows, ["", "Target", *"XXXX"], strict=True))
+    (tmp_path / "x.csv").write_text("\n".join(named))
+    assert_array_equal(sn.read(tmp_path / "x.csv").values, [[21, np.nan]])

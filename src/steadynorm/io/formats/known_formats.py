@@ -53,6 +53,7 @@ FORMATS = (
     read_counts.GDC,
     read_counts.ESTIMATES,
     qpcr.WELLS,
+    qpcr.CURVES,
     qpcr.TABLE,
     table.FORMAT,  # takes whatever is left
 )

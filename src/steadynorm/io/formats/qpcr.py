@@ -20,14 +20,17 @@ from steadynorm.io.tabular.text_grid import TextGrid
 
 _LARGEST = 2**22  # bytes; no plate comes near, and searching a large table takes time
 _UNDETECTED = rb'[" ]*(?:undet(?:ermined|ected|\.)?|no ?c[tqp]|no amp|not detected)[" ]*?'
-_SAMPLE = ("Sample Name", "Sample", "Sample ID")
+_SAMPLE = ("Sample Name", "Sample", "Sample ID", "Name")
 _TARGET = ("Target Name", "Target", "Detector Name", "Detector", "Gene Name", "Gene", "Assay")
 # Applied Biosystems' software writes its small capital T as a Cyrillic letter.
 _CYCLE = ("Ct", "Cq", "C\u0442", "Crt", "C(t)", "Cp", "Ct Mean", "Cq Mean")
 _CYCLE_CELL = re.compile(
     '(?im)[\t,;\n][" ]*(?:c(?:[tqp]|\u0442|rt|[(]t[)])|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
 )
-_WELL_CELL = rb'(?:^|[\t,;])"?well\b[^\t,;]{0,10}(?:[\t,;]|$)'
+_WELL_CELL = rb'(?:^|[\t,;])"?(?:well\b[^\t,;]{0,10}|pos"?)(?:[\t,;]|$)'
+_CURVES = re.compile(
+    rb'(?im)^(?=.*\b(?:well|samplepos)\b)(?:.*[\t,;])?"?cycle(?:#|.number)?"?(?:[\t,;]|$)'
+)
 # The lower of the two lines that head a BioMark's table.
 _BIOMARK = re.compile(rb"(?m)^ID(.)Name.Type.rConc.Name.Type.Value(?=.*Call)")
 _NO_SAMPLE = re.compile(r"(?i)ntc|nrt|nac|no.?(rt|template).*|st(andar)?d(-\d+)?|(neg|pos).ctrl.*")
@@ -45,7 +48,7 @@ def _wells_header(source: Source) -> int | None:
     """
     if not source.start or len(source.data) > 4 * _LARGEST:
         return None
-    if not re.search(rb"(?i)sample|well", source.start[:8192]):
+    if not re.search(rb"(?i)sample|well|pos", source.start[:8192]):
         return None
     if found := _BIOMARK.search(source.start[:8192]):
         return found.start()
@@ -54,7 +57,7 @@ def _wells_header(source: Source) -> int | None:
         start = data.rfind(b"\n", 0, cell.start()) + 1
         line = data[start : cell.end() + 4096].partition(b"\n")[0].lower()
         targeted = re.search(rb"target|detector|gene|assay", line)
-        if re.search(b"sample" if targeted else _WELL_CELL, line):
+        if re.search(_WELL_CELL, line) or (targeted and b"sample" in line):
             return start if len(_CYCLE_CELL.findall(line)) <= 2 else None
     return None
 
@@ -68,9 +71,20 @@ def read_wells(source: Source, _: Hints) -> TableStudy:
     line = source.data.count(b"\n", 0, start) + 1
     results = _without_words(replace(source, data=results))
     grid = TextGrid(results, source.path, first_row, first_line=line)
-    named = [grid.require(*_SAMPLE), grid.require(*_TARGET)]
+    sample_column, target_column = grid.require(*_SAMPLE), grid.find(*_TARGET)
+    if target_column is None:
+        raise InputError(
+            "This list of wells does not say which target each one measured.",
+            "Add a column 'Target' with each well's gene.",
+            source.path,
+        )
+    named = [sample_column, target_column]
     marks = grid.find_all("Omit", "Task", "Content", "Call")
     (samples, targets, *flags), cycles = grid.read(named + marks, [grid.require(*_CYCLE)])
+    if (include := grid.find("Include")) is not None:  # a LightCycler's list
+        (included,), amounts = grid.read([include], grid.find_all("Standard"))
+        used = zip(included, amounts, strict=True)
+        flags.append([str(str(word).lower() == "false" or (own > 0).any()) for word, own in used])
     wells: _Wells = {}
     for sample, target, cycle, *words in zip(samples, targets, cycles[:, 0], *flags, strict=True):
         if sample and target and not any(map(_is_no_sample, (sample, *words))):
@@ -155,5 +169,14 @@ def _has_words(source: Source) -> bool:
     return bool(hinted) and _without_words(source) != source.data
 
 
+def _refuse_curves(source: Source, _: Hints) -> TableStudy:
+    raise InputError(
+        "It holds each well's fluorescence, cycle by cycle, and no Ct values.",
+        "Analyse the run in the instrument's software, and export the results, with Ct, Cq or Cp.",
+        source.path,
+    )
+
+
+CURVES = Format(lambda source: _CURVES.search(source.start[:8192]), _refuse_curves)
 WELLS = Format(lambda source: _wells_header(source) is not None, read_wells, join_plates)
 TABLE = Format(_has_words, read_table)
