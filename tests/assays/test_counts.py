@@ -161,7 +161,7 @@ def test_the_report_speaks_of_samples_and_of_tmm(tmp_path):
     assert "voom: precision weights" in text
     assert not re.findall(r"(?i).{0,40}(?:\barrays?\b(?!\.tsv)|hybridi[sz]).{0,20}", text + printed)
     arrays = pd.read_csv(out / "arrays.tsv", sep="\t")
-    assert list(arrays["sample"]) == [f"{name}.bam" for name in arrays.sheet_id]
+    assert list(arrays["sample"]) == list(arrays.sheet_id)
     assert list(arrays.sheet_id) == list(counts.columns)
 
 

@@ -165,9 +165,16 @@ def test_gdc_files_give_their_unstranded_counts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", ["/data/star/{}/Aligned.sortedByCoord.out.bam", "{}/align/accepted_hits.bam"]
+    "path",
+    [
+        "/private/{}.bam",
+        "C:\\private\\{}.sorted.cram",
+        "/private/{}Aligned.sortedByCoord.out.bam",
+        "/private/{}/Aligned.out.bam",
+        "private/{}/align/accepted_hits.bam",
+    ],
 )
-def test_featurecounts_samples_may_be_named_by_a_folder(tmp_path, path):
+def test_featurecounts_samples_get_short_names(tmp_path, path):
     facts = pd.DataFrame(
         {"Chr": "1;1", "Start": "5;9", "End": "7;12", "Strand": "+;+"}, COUNTS.index
     )
@@ -176,6 +183,14 @@ def test_featurecounts_samples_may_be_named_by_a_folder(tmp_path, path):
     for names in (SAMPLES, [path.format(sample) for sample in SAMPLES]):
         study = sn.read(table, samples=write_sheet(tmp_path, names[::-1], GROUPS[::-1]))
         assert (study.samples, study.sheet["group"]) == (SAMPLES, GROUPS)
+        assert "private" not in " ".join(study.notes)
+        assert sn.read(table, exclude=names[0]).samples == SAMPLES[1:]
+
+
+def test_alignments_of_one_name_keep_the_folders_that_tell_them_apart(tmp_path):
+    paths = [f"/private/{run}/{name}.bam" for run in ("a", "b") for name in ("x", "y")]
+    table = save(tmp_path / "counts.txt", COUNTS.iloc[:, :4].set_axis(paths, axis=1))
+    assert sn.read(table).samples == ["a_x", "a_y", "b_x", "b_y"]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from steadynorm.io.tool_folders import FIXED_STEMS, telling_folders
 
 def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     """The samples of all parts, side by side. A row that a part lacks is a gap there."""
-    parts = _named_by_folders(parts)
+    parts = _named_by_alignments(parts)
     first, samples = parts[0], _sample_names(parts)
     if len(parts) == 1:
         return replace(first, samples=samples)
@@ -87,20 +88,28 @@ def sharing_rows(part: TableStudy, first: TableStudy) -> TableStudy:
     return replace(part, ids=first.ids, annotation=first.annotation, genes=first.genes)
 
 
-def _named_by_folders(parts: Sequence[TableStudy]) -> Sequence[TableStudy]:
-    """featureCounts heads each column with the path of a BAM file, and those may share a name."""
+def _named_by_alignments(parts: Sequence[TableStudy]) -> Sequence[TableStudy]:
+    """featureCounts heads each column with the path of a BAM file, whose folders are private."""
     paths = [name for part in parts for name in part.samples]
     if not all(path.lower().endswith((".bam", ".sam", ".cram")) for path in paths):
         return parts
-    if not repeats(map(file_stem, paths)) or not (folders := telling_folders(paths)):
-        return parts
-    names = iter(folders)
+    stems = list(map(file_stem, paths))
+    names = iter((telling_folders(paths) or _with_folders(paths)) if repeats(stems) else stems)
     return [
         replace(
             p, samples=list(islice(names, len(p.samples))), sheet={**p.sheet, "path": p.samples}
         )
         for p in parts
     ]
+
+
+def _with_folders(paths: Sequence[str]) -> list[str]:
+    """Each file's stem, behind as few of its folders as tell all apart."""
+    steps = [[*PureWindowsPath(path).parts[:-1], file_stem(path)] for path in paths]
+    for depth in range(2, max(map(len, steps)) + 1):
+        if not repeats(names := ["_".join(own[-depth:]) for own in steps]):
+            return names
+    return list(paths)
 
 
 def _sample_names(parts: Sequence[TableStudy]) -> list[str]:

@@ -142,7 +142,7 @@ def choose_samples(
     if pattern and not pattern.used:  # the format has no other columns to choose among
         file = next(iter(study.sources), None)
         study = study.take(pattern.choose(study.samples, range(len(study.samples)), file))
-    arrays = study.sheet[study.pair_column] if study.pair_column else study.samples
+    arrays = study.sheet.get(study.pair_column or "path", study.samples)
     dropped = [excluded(a) | excluded(b or "") for a, b in zip(study.samples, arrays, strict=True)]
     rows: Sequence[int | None] = range(len(dropped))
     if sheet is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import counted, listed, listing
@@ -9,6 +10,7 @@ from steadynorm.core.study import Columns, Study
 from steadynorm.io.sheet import Sheet
 from steadynorm.io.spelling import (
     column_key,
+    file_stem,
     find_column,
     is_misspelling,
     match_names,
@@ -90,13 +92,19 @@ def join_sheet(study: Study, sheet: Sheet, dropped: Sequence[bool], excluded: Kn
             f"The sheet lists {counted(len(spare), 'sample')} that the data lack: "
             f"in its order, number {listed(numbers)}."
         )
-    loose = [(name, ids[at]) for name, at, _ in rows if at is not None and ids[at] != name]
+    spelled = [(name, ids[at] or "") for name, at, _ in rows if at is not None and ids[at] != name]
+    paths = set(study.sheet.get("path", ()))  # the data's own spelling
+    loose = [(name, other) for name, other in spelled if other not in paths]
     if loose:
         notes.append(
             f"{len(loose)} samples were matched to the sheet under another spelling, "
-            f"such as {loose[0][0]!r} to {loose[0][1]!r}."
+            f"such as {loose[0][0]!r} to {_without_folders(loose[0][1])!r}."
         )
     return JoinedSheet(take(columns, places), take({"": ids}, places)[""], places, notes)
+
+
+def _without_folders(name: str) -> str:
+    return name if file_stem(name) == name else PureWindowsPath(name).name
 
 
 def _but_for_affixes(names: Sequence[str], ids: Cells) -> dict[str, int | None]:

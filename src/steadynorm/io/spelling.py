@@ -20,7 +20,7 @@ MISSING_WORDS = frozenset(
 _ENDINGS = re.compile(
     r"(?:[._]?(?:ReadsPerGene|Aligned(?:\.sortedByCoord)?)\.out|_GeneView|\.genes\.results"
     r"|\.isoforms\.results|\.rna_seq\.\w*star_gene_counts|\.rcc"
-    r"|\.(?:gz|cel|txt|tsv|csv|tab|gpr|soft|xlsx?|parquet|bam|sam|sf|counts?|htseq|sorted)"
+    r"|\.(?:gz|cel|txt|tsv|csv|tab|gpr|soft|xlsx?|parquet|bam|sam|cram|sf|counts?|htseq|sorted)"
     r"|\.(?:raw|mzml|mzxml|htrms|wiff2?)|(?<=\d)\.d)$",
     re.IGNORECASE,
 )
@@ -33,7 +33,7 @@ def file_stem(name: str) -> str:
     stem = name
     while (shorter := _ENDINGS.sub("", stem)) not in (stem, ""):
         stem = shorter
-    return stem if stem == name else re.split(r"[/\\]", stem)[-1]
+    return stem if stem == name else re.split(r"[/\\]", stem.rstrip("/\\"))[-1]
 
 
 def column_key(name: str) -> str:
