@@ -15,7 +15,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import steadynorm
 from steadynorm.cli.commands import COMMANDS
-from steadynorm.cli.terminal import progress_bars, say
+from steadynorm.cli.terminal import progress_bars, say, write
 from steadynorm.core.errors import InputError, ran_out_of_memory
 
 _ONE_OR_SEVERAL = ("groups", "reference", "batches", "gene_sets")  # a list only where repeated
@@ -30,6 +30,8 @@ def main() -> None:
     # Imports make many objects and no garbage. Searching them took a seventh of a short run.
     gc.set_threshold(200_000)
     status = execute(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        write(stream)  # what argparse and warnings left in it
     gc.freeze()
     sys.exit(status)
 

@@ -1,5 +1,6 @@
 """Messages and progress bars."""
 
+import os
 import re
 import shlex
 import shutil
@@ -8,7 +9,7 @@ import textwrap
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from steadynorm.core.progress import listening
 
@@ -67,7 +68,16 @@ def say(text: str, *, error: bool = False) -> None:
     """Print text. Control characters from the user's files are shown, never obeyed."""
     _bar.clear()
     shown = _CONTROL_CHARACTER.sub(lambda found: repr(found[0])[1:-1], text)
-    (sys.stderr if error else sys.stdout).write(shown + "\n")
+    write(sys.stderr if error else sys.stdout, shown + "\n")
+
+
+def write(stream: TextIO, text: str = "") -> None:
+    """Write and flush. Once a pipe's reader has left, as `head` does, the work goes on unheard."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def say_facts(facts: Iterable[tuple[str, str]]) -> None:
