@@ -281,7 +281,10 @@ def wells(table):
 
 
 def biomark(table):
-    rows = ["ID,Name,Type,rConc,Name,Type,Value,Quality,Call"]
+    rows = [
+        "Chamber,Sample,Sample,Sample,FAM,FAM,Ct,Ct,Ct",
+        "ID,Name,Type,rConc,Name,Type,Value,Quality,Call",
+    ]
     for (target, sample), cycle in table.astype(str).stack().items():
         value = {"nan": "5,0.1,Fail", "Undetermined": "999,0,Fail"}.get(cycle, f"{cycle},1,Pass")
         rows.append(f"S01-A01,{sample},Unknown,1,{target},Test,{value}")

@@ -72,7 +72,7 @@ def test_one_workbook_holds_both_data_and_sheet(tmp_path):
     [
         ("GSM10{}_x.CEL.gz", "GSM10{}"),
         ("GSM10{}", "GSM10{}_liver.CEL"),
-        ("/runs/7/s{}.sorted.bam", "s{}"),
+        ("/runs/7/s{}.sorted.counts", "s{}"),
         ("0100{}", "100{}"),
         ("X{}.a", "{}-a"),
         ("S{}", "s{}"),

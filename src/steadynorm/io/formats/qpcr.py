@@ -27,7 +27,7 @@ _CYCLE = ("Ct", "Cq", "C\u0442", "Crt", "C(t)", "Cp", "Ct Mean", "Cq Mean")
 _CYCLE_CELL = re.compile(
     '(?im)[\t,;\n][" ]*(?:c(?:[tqp]|\u0442|rt|[(]t[)])|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
 )
-_WELL_CELL = rb'(?:^|[\t,;])"?(?:well\b[^\t,;]{0,10}|pos"?)(?:[\t,;]|$)'
+_WELL_CELL = rb'(?:^|[\t,;])"?(?:well\b[^\t,;]{0,10}|pos\W+name"?)(?:[\t,;]|$)'
 _CURVES = re.compile(
     rb'(?im)^(?=.*\b(?:well|samplepos)\b)(?:.*[\t,;])?"?cycle(?:#|.number)?"?(?:[\t,;]|$)'
 )
@@ -57,7 +57,7 @@ def _wells_header(source: Source) -> int | None:
         start = data.rfind(b"\n", 0, cell.start()) + 1
         line = data[start : cell.end() + 4096].partition(b"\n")[0].lower()
         targeted = re.search(rb"target|detector|gene|assay", line)
-        if re.search(_WELL_CELL, line) or (targeted and b"sample" in line):
+        if re.search(rb"sample|\bpos\W+name" if targeted else _WELL_CELL, line):
             return start if len(_CYCLE_CELL.findall(line)) <= 2 else None
     return None
 
