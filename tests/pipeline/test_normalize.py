@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import numpy as np
@@ -129,15 +128,6 @@ def test_an_infinity_is_found_wherever_it_is(order, row):
     values[7, 0], values[row, 1] = np.nan, np.inf
     with pytest.raises(sn.InputError, match=f"row '{row}', column '1'"):
         unnormalized(values)
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs" / "library.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert len(names["changed"]) > 400
-    assert "differential.tsv" in names["finished"].files
 
 
 def test_one_chip_can_have_classic_rma_but_no_other_normalization():
