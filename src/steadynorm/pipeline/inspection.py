@@ -32,7 +32,8 @@ def inspect(
 
     Every answer has `format`, `chip`, `scale`, `scale_reason`, `samples`, `sheet` (each column's
     values and their counts) and `notes`. Where the scale is unclear it is None, and the reason says
-    why. Chips need no layout.
+    why. Chips need no layout. Where a table's rows are parts of genes, `row_kind` and `gene_kind`
+    name both, as "peptides" and "proteins".
     """
     files = as_paths(paths)
     if holds_cels(files):
