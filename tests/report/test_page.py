@@ -107,7 +107,7 @@ def test_gaps_many_groups_and_a_covariate():
 def test_two_thousand_arrays_fit_in_five_megabytes():
     page = page_of(sn.normalize(table_study(1000, genes=200), groups="group", method="median"))
     assert len(page.encode()) < 5e6
-    assert "60 of the 2,000 arrays are shown" in page
+    assert "60 of the 2,000 samples are shown" in page
 
 
 def test_names_stay_text():

@@ -80,4 +80,4 @@ def test_the_library_records_no_more_and_can_leave_the_values_out(folder):
     assert not [word for word in PRIVATE if word in text]
     assert '"values":null' in text
     assert "log2, less its mean" not in text
-    assert "but not its value in any array" in text
+    assert "but not its value in any sample" in text

@@ -11,7 +11,6 @@ from steadynorm.assays.intensities import Intensities, LogTable, weakest
 from steadynorm.assays.placing import ABSENT, match_rows
 from steadynorm.assays.scale import describe_conversion
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.names import Words
 from steadynorm.core.normalized import PRIOR_COUNT, Normalized
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Floats
@@ -22,7 +21,6 @@ from steadynorm.stats.voom import precision_weights
 
 
 class Abundances(Intensities):
-    words = Words(array="sample")
     usual_method = "median"
     bend = 0.0
     scale = "linear"

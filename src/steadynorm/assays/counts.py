@@ -12,7 +12,7 @@ from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
 from steadynorm.core.mapped import in_blocks, per_column
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.names import Words, counted
+from steadynorm.core.names import counted
 from steadynorm.core.normalized import Normalized
 from steadynorm.core.study import Study
 from steadynorm.core.types import Bools, Floats, Ints
@@ -31,7 +31,6 @@ VOOM = (
 
 
 class Counts(Intensities):
-    words = Words(array="sample")
     usual_method = "tmm"
     bend = 0.0
     counts = True

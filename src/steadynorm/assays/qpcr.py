@@ -7,7 +7,7 @@ import numpy as np
 from steadynorm.assays.assay import Request, RunMethod
 from steadynorm.assays.intensities import Intensities, LogTable, often_missing
 from steadynorm.assays.scale import describe_conversion
-from steadynorm.core.names import Words, counted, listing
+from steadynorm.core.names import counted, listing
 from steadynorm.core.normalized import LAST_CYCLE, Normalized
 from steadynorm.core.study import Study
 from steadynorm.core.types import Bools, Floats
@@ -16,7 +16,6 @@ _CERTAIN_CYCLE = 33  # later, so few copies are left that they come and go by ch
 
 
 class Qpcr(Intensities):
-    words = Words(array="sample")
     usual_method = "median"
     bend = 0.0
     scale = "ct"

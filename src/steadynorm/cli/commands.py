@@ -199,8 +199,8 @@ def simulate(
     noise_spread: Annotated[
         float, _says("noise-spread", "How much the log of the noise's size varies between genes.")
     ] = 0.0,
-    array_mean: Annotated[float, _says("array-mean", "The mean array effect (alpha).")] = 7.0,
-    array_sd: Annotated[float, _says("array-sd", "The spread of the array effects.")] = 2.0,
+    array_mean: Annotated[float, _says("array-mean", "The mean sample effect (alpha).")] = 7.0,
+    array_sd: Annotated[float, _says("array-sd", "The spread of the sample effects.")] = 2.0,
     array_effects: Annotated[
         Literal["sorted", "randomized"],
         _says("array-effects", "Sorted effects are confounded with the groups.", None),

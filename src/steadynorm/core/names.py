@@ -14,7 +14,7 @@ class Words:
     """What a field calls the rows and the columns of its tables."""
 
     gene: str = "gene"
-    array: str = "array"
+    array: str = "sample"
 
     def __call__(self, text: str) -> str:
         """Our own text, which says "gene" and "array", in these words. Never give it a user's.
@@ -71,7 +71,7 @@ def listing(names: Iterable[object], most: int = 6) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """'1 array', '1,200 arrays'."""
+    """'1 sample', '1,200 samples'."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 

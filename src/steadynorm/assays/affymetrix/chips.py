@@ -16,7 +16,7 @@ from steadynorm.assays.one_row import choose_rows, symbols_of
 from steadynorm.assays.probes import normalize_probes, probe_placer
 from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
-from steadynorm.core.names import counted
+from steadynorm.core.names import Words, counted
 from steadynorm.core.normalized import Conversion, Normalized, Surfaces
 from steadynorm.core.progress import stage
 from steadynorm.core.study import ChipStudy, Layout, Reader, Study
@@ -34,6 +34,7 @@ _PATTERNED = 0.3
 
 
 class Affymetrix(Assay):
+    words = Words(array="array")
     raw = True
     options = ("masks", "present_below", "marginal_below")
     letters: ClassVar[Mapping[str, str]] = {"detection_calls": mas5.CALL_LETTERS}

@@ -166,7 +166,7 @@ def invariant_sets(result: Result) -> Figure:
         for members, colour in ((~kept, GREY), (kept, STEADY)):
             dots(axes, array.values[members], array.baseline[members], colour, among=len(kept))
         axes.plot(array.grid, array.curve, color=INK, lw=1)
-        axes.set(title=title, xlabel="array (log2)", ylabel="baseline (log2)")
+        axes.set(title=title, xlabel=result.words("array (log2)"), ylabel="baseline (log2)")
     entries = [("invariant set", STEADY), ("others", GREY), ("fitted curve", INK)]
     key(figure, entries, lines=["fitted curve"])
     return figure
@@ -181,7 +181,8 @@ def narrowing_sectors(result: Result) -> Figure:
     for members, colour in ((~kept, GREY), (kept, STEADY)):
         dots(scatter, array.values[members], ratios[members], colour, among=len(kept))
     scatter.set(ylim=scatter.get_ylim(), xlim=scatter.get_xlim(), title=shorten(array.sample))
-    scatter.set(xlabel="array (log2)", ylabel="baseline - array (log2)")
+    own = result.words("array (log2)")
+    scatter.set(xlabel=own, ylabel=f"baseline - {own}")
     entries = [("invariant set", STEADY), ("others", GREY)]
     edges = [
         (step.centre - array.grid, step.half_width)
