@@ -360,3 +360,12 @@ def test_a_lightcyclers_results_are_read_once_they_name_their_targets(tmp_path):
     named = map(",".join, zip(rows, ["", "Target", *"XXXX"], strict=True))
     (tmp_path / "x.csv").write_text("\n".join(named))
     assert_array_equal(sn.read(tmp_path / "x.csv").values, [[21, np.nan]])
+
+
+def test_a_reference_gene_without_a_well_does_not_shift_its_sample():
+    table = pd.DataFrame(np.add.outer([15.0, 20, 28, 24], np.arange(8) / 4), [*"ABCX"], SAMPLES)
+    table.iloc[0, 4:] = np.nan
+    result = sn.normalize(table, scale="ct", method="control-median", controls=[*"ABC"])
+    assert np.ptp(result.values.loc["X"]) < 0.001
+    table.iloc[2] = np.nan
+    assert_allclose(result.model.place(table).values.loc["X"], result.values.loc["X"], atol=0.001)

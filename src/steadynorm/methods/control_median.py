@@ -4,10 +4,13 @@ import numpy as np
 
 from steadynorm.core.errors import FitError, InputError
 from steadynorm.core.fit import Fit, Frozen, Method, Task
+from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Floats
+from steadynorm.stats.descriptive import row_means
 from steadynorm.stats.order import column_medians
 
 NO_CONTROL = "None of the control genes has a value.", "Exclude the sample, or list more controls."
+_SWEEPS = 10
 
 
 def fit(task: Task) -> Fit:
@@ -17,7 +20,9 @@ def fit(task: Task) -> Fit:
             "The method 'control-median' needs control genes, and none were given.",
             "List their ids with --controls, or choose another method.",
         )
-    medians = task.matrix.per_array(lambda _, values: column_medians(values[controls]))
+    own = task.matrix.take_rows(np.flatnonzero(controls))
+    levels = _levels(own)
+    medians = own.per_array(lambda _, values: _medians(values, levels))
     if len(blank := np.flatnonzero(np.isnan(medians))):
         names = ", ".join(task.design.samples[index] for index in blank.tolist())
         raise FitError(*NO_CONTROL, place=f"sample {names}")
@@ -29,12 +34,33 @@ def fit(task: Task) -> Fit:
         offsets=offsets,
         anchor_kind=lambda _: "controls",
         parameters={"median": float(target), "controls": int(controls.sum())},
-        frozen={"median": np.array(target), "controls": controls},
+        frozen={"median": np.array(target), "controls": controls, "levels": levels},
     )
 
 
+def _levels(controls: Matrix) -> Floats:
+    """Each control's level, whichever samples it is missing from."""
+
+    def sweep(shifts: Floats) -> tuple[Floats, Floats]:
+        levels = controls.per_gene(lambda _, values: row_means(values - shifts))
+        return levels, controls.per_array(lambda _, part: row_means(part.T - levels))
+
+    shifts = np.zeros(controls.shape[1])
+    for _ in range(_SWEEPS):
+        levels, shifts = sweep(shifts)
+    return levels
+
+
+def _medians(values: Floats, levels: Floats) -> Floats:
+    """A missing control stands where the others predict it, or the median would jump to another."""
+    expected = levels[:, None] + column_medians(values - levels[:, None])
+    return column_medians(np.where(np.isnan(values), expected, values))
+
+
 def place(frozen: Frozen, values: Floats) -> Floats:
-    median = column_medians(values[np.asarray(frozen["controls"], dtype=bool), None])[0]
+    own = values[np.asarray(frozen["controls"], dtype=bool), None]
+    # Models of format 1 hold no levels.
+    median = _medians(own, frozen.get("levels", np.full(len(own), np.nan)))[0]
     if np.isnan(median):
         raise FitError(*NO_CONTROL)
     return np.asarray(values - (median - float(frozen["median"])))
