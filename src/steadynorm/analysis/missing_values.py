@@ -66,7 +66,7 @@ class MissingValues:
         sides[0][:, ~(sides[0] + sides[1]).any(axis=0)] = 1  # a slope rests on every run
         first, second = np.hsplit(observed_counts(self.data.matrix, np.hstack(sides)), 2)
         seen, runs = first + second, measured_counts(self.unmeasured, sides[0] + sides[1])
-        wanted = (seen > 0) & (seen < runs) & np.isfinite(estimates.gene_variances)
+        wanted: Bools = (seen > 0) & (seen < runs) & np.isfinite(estimates.gene_variances)
         if test == "welch":
             wanted &= np.isnan(estimates.effects)
         spread = estimates.gene_variances

@@ -45,7 +45,7 @@ def _levels(controls: Matrix) -> Floats:
         levels = controls.per_gene(lambda _, values: row_means(values - shifts))
         return levels, controls.per_array(lambda _, part: row_means(part.T - levels))
 
-    shifts = np.zeros(controls.shape[1])
+    shifts: Floats = np.zeros(controls.shape[1])
     for _ in range(_SWEEPS):
         levels, shifts = sweep(shifts)
     return levels
@@ -60,7 +60,8 @@ def _medians(values: Floats, levels: Floats) -> Floats:
 def place(frozen: Frozen, values: Floats) -> Floats:
     own = values[np.asarray(frozen["controls"], dtype=bool), None]
     # Models of format 1 hold no levels.
-    median = _medians(own, frozen.get("levels", np.full(len(own), np.nan)))[0]
+    levels = np.asarray(frozen.get("levels", np.full(len(own), np.nan)), dtype=float)
+    median = _medians(own, levels)[0]
     if np.isnan(median):
         raise FitError(*NO_CONTROL)
     return np.asarray(values - (median - float(frozen["median"])))
