@@ -66,7 +66,7 @@ class MissingValues:
         sides[0][:, ~(sides[0] + sides[1]).any(axis=0)] = 1  # a slope rests on every run
         first, second = np.hsplit(observed_counts(self.data.matrix, np.hstack(sides)), 2)
         seen, runs = first + second, measured_counts(self.unmeasured, sides[0] + sides[1])
-        wanted: Bools = (seen > 0) & (seen < runs) & np.isfinite(estimates.gene_variances)
+        wanted = (seen > 0) & (seen < runs) & np.isfinite(estimates.gene_variances)
         if test == "welch":
             wanted &= np.isnan(estimates.effects)
         spread = estimates.gene_variances
@@ -78,7 +78,7 @@ class MissingValues:
         # Only between and within subjects do the contrasts differ in their residual variance.
         every = np.arange(weights.shape[1])
         for part in [every] if design.subjects is None else every[:, None]:
-            if (rows := wanted[:, part].any(axis=1)).any():
+            if (rows := np.asarray(wanted[:, part].any(axis=1))).any():
                 variance, df = spread[:, part[0]], estimates.gene_df[:, part[0]]
                 new = self._test_each(rows, variance, df, weights[:, part])
                 cells = np.ix_(np.flatnonzero(rows), np.arange(4), part)
