@@ -261,6 +261,7 @@ def test_other_lists_of_wells_are_not_taken_for_tables(tmp_path):
         (tmp_path / "x.txt").write_text("\n".join(lines))
         return sn.read(tmp_path / "x.txt").values.tolist()
 
+    assert read("Sample,Target,Cq", "a,X,21.5", "", "b,X,22.5") == [[21.5, 22.5]]
     assert read("Cq,Target,Sample", "21,X,a", "22,X,b") == [[21, 22]]
     assert read("id,about,sample1,sample2", "CP,binds iron as well,5,6", "TF,,7,8")[0] == [5, 6]
     assert read("Well Sample Detector Cq", "1 a X 21", "2 b X 22") == [[21, 22]]

@@ -27,9 +27,13 @@ _CYCLE = ("Ct", "Cq", "C\u0442", "Crt", "C(t)", "Cp", "Ct Mean", "Cq Mean")
 _CYCLE_CELL = re.compile(
     '(?im)[\t,;\n][" ]*(?:c(?:[tqp]|\u0442|rt|[(]t[)])|c[tq].mean)[" ]*(?=[\t,;]|$)'.encode()
 )
-_WELL_CELL = rb'(?:^|[\t,;])"?(?:well\b[^\t,;]{0,10}|pos\W+name"?)(?:[\t,;]|$)'
+_WELL_CELL = rb'(?:^|[\t,;])"?well\b[^\t,;]{0,10}(?:[\t,;]|$)'
+# Further sections, or the analysis' settings, may follow. A line with a well or a Ct goes on.
+_END = re.compile(
+    rb'\n\[|\n[\t,; ]*\n(?![\t,;\s]|"?[A-P]?\d|.*[\t,;][" ]*(?:[A-P]\d|\d\d[.,]\d|Undet))'
+)
 _CURVES = re.compile(
-    rb'(?im)^(?=.*\b(?:well|samplepos)\b)(?:.*[\t,;])?"?cycle(?:#|.number)?"?(?:[\t,;]|$)'
+    rb'(?im)^(?=.*\b(?:well|sample.?pos)\b)(?:.*[\t,;])?[" ]*cycle(?: ?#|.number)?[" ]*(?:[\t,;]|$)'
 )
 # The lower of the two lines that head a BioMark's table.
 _BIOMARK = re.compile(rb"(?m)^ID(.)Name.Type.rConc.Name.Type.Value(?=.*Call)")
@@ -56,8 +60,9 @@ def _wells_header(source: Source) -> int | None:
     for cell in _CYCLE_CELL.finditer(b"\n" + data):  # the cycle may come first
         start = data.rfind(b"\n", 0, cell.start()) + 1
         line = data[start : cell.end() + 4096].partition(b"\n")[0].lower()
+        lightcycler = {b"pos", b"name", b"cp"} <= set(re.findall(rb"\w+", line))
         targeted = re.search(rb"target|detector|gene|assay", line)
-        if re.search(rb"sample|\bpos\W+name" if targeted else _WELL_CELL, line):
+        if re.search(b"sample" if targeted else _WELL_CELL, line) or lightcycler:
             return start if len(_CYCLE_CELL.findall(line)) <= 2 else None
     return None
 
@@ -65,8 +70,7 @@ def _wells_header(source: Source) -> int | None:
 def read_wells(source: Source, _: Hints) -> TableStudy:
     """Wells of one sample and target are averaged, without those that did not amplify."""
     start = _wells_header(source) or 0
-    # Further sections, or the settings of the analysis, may follow.
-    results = re.split(rb"\n\[|\n[\t,; ]*\n(?![\t,;\s]|\"?[A-P]?\d)", source.data[start:])[0]
+    results = _END.split(source.data[start:])[0]
     results = _BIOMARK.sub(rb"Well\1Sample\1Task\1rConc\1Target\1Type\1Ct", results, 1)
     line = source.data.count(b"\n", 0, start) + 1
     results = _without_words(replace(source, data=results))
