@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from steadynorm.assays.assay import Assay, Request, RunMethod
-from steadynorm.assays.one_row import ids_for_symbols
 from steadynorm.assays.registry import choose_assay, find_assay, scale_of
 from steadynorm.assays.scale import on_one_scale
 from steadynorm.core.errors import InputError
@@ -21,6 +20,7 @@ from steadynorm.design.terms import build_design, declared_independent
 from steadynorm.engine.engine import Engine
 from steadynorm.engine.executor import single_threaded_blas
 from steadynorm.io.frames import as_study
+from steadynorm.io.gene_ids import ids_for_symbols
 from steadynorm.methods.registry import (
     DEFAULT_METHOD,
     find_method,

@@ -6,9 +6,8 @@ most likely to work, and choosing it does not look at the samples' labels.
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -18,9 +17,9 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.study import Study
 from steadynorm.core.types import Bools, Floats, Ints
+from steadynorm.io.gene_ids import SEVERAL
 from steadynorm.stats.descriptive import row_means
 
-SEVERAL = " /// "  # between the symbols of a row that has more than one
 # Accessions and probes' ids have long numbers or underscores. nCounter's panels hold controls too.
 _SYMBOL = re.compile(r"(?!.*\d{4})(?=.*[A-Z\d])[A-Za-z][A-Za-z\d./-]+|(POS|NEG)(_.*)?")
 _MOST_PROBE_SETS = 5  # of a typical gene; chips' probes and replicate spots come by the ten
@@ -52,24 +51,6 @@ def symbols_of(study: Study) -> Sequence[str | None]:
         "--by-gene needs each row's gene symbol, and the input has none.",
         "Give --annotation a table of ids and symbols.",
     )
-
-
-def ids_for_symbols(study: Study, controls: Any) -> Any:
-    """In a list of controls, a symbol stands for all of its rows, in any letter case."""
-    symbols = study.annotation.get("symbol")
-    if not symbols or isinstance(controls, str) or not isinstance(controls, Collection):
-        return controls
-    if not all(isinstance(name, str) for name in controls):
-        return controls
-    own: dict[str, list[str]] = {}
-    shared: dict[str, list[str]] = {}
-    for name, symbol in zip(study.ids, symbols, strict=True):
-        genes = symbol.casefold().split(SEVERAL) if symbol else []
-        for gene in genes:
-            (shared if len(genes) > 1 else own).setdefault(gene, []).append(name)
-    rows, known = shared | own, {*study.ids, *(study.genes or ())}
-    found = ([n] if n in known else rows.get(n.strip().casefold(), [n]) for n in controls)
-    return [name for names in found for name in names]
 
 
 def choose_rows(

@@ -12,7 +12,7 @@ from steadynorm.assays.affymetrix.probe_sets import ProbeSets
 from steadynorm.assays.affymetrix.summaries import Summary, find_summary
 from steadynorm.assays.assay import Placer, Recipe, Request, RunMethod
 from steadynorm.assays.intensities import Intensities
-from steadynorm.assays.one_row import SEVERAL, Chosen, are_probe_sets, symbols_of
+from steadynorm.assays.one_row import Chosen, are_probe_sets, symbols_of
 from steadynorm.assays.placing import place_table
 from steadynorm.core.design import codes_of
 from steadynorm.core.errors import InputError
@@ -24,6 +24,7 @@ from steadynorm.core.progress import stage
 from steadynorm.core.study import Columns, Study
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.engine.engine import Engine
+from steadynorm.io.gene_ids import SEVERAL
 
 
 class Probes(Intensities):

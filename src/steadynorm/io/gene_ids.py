@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from steadynorm.core.names import listing
-from steadynorm.core.study import TableStudy
+from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Floats
 from steadynorm.io.spelling import affixes, names_a_fact, quantity_words, repeats
 
+SEVERAL = " /// "  # between the symbols of a row that has more than one
 _FEW_GENES = 20  # fewer columns are samples, whatever their values
 _MONTH = "(jan|feb|mar|mär|mrz|apr|may|mai|jun|jul|aug|sep|sept|oct|okt|nov|dec|dez)"
 _DATES = (
@@ -105,3 +107,21 @@ def id_notes(study: TableStudy) -> list[str]:
             "Each stays a row of its own."
         )
     return notes
+
+
+def ids_for_symbols(study: Study, controls: Any) -> Any:
+    """In a list of controls, a symbol stands for all of its rows, in any letter case."""
+    symbols = study.annotation.get("symbol")
+    if not symbols or isinstance(controls, str) or not isinstance(controls, Collection):
+        return controls
+    if not all(isinstance(name, str) for name in controls):
+        return controls
+    own: dict[str, list[str]] = {}
+    shared: dict[str, list[str]] = {}
+    for name, symbol in zip(study.ids, symbols, strict=True):
+        genes = symbol.casefold().split(SEVERAL) if symbol else []
+        for gene in genes:
+            (shared if len(genes) > 1 else own).setdefault(gene, []).append(name)
+    rows, known = shared | own, {*study.ids, *(study.genes or ())}
+    found = ([n] if n in known else rows.get(n.strip().casefold(), [n]) for n in controls)
+    return [name for names in found for name in names]
