@@ -42,7 +42,7 @@ def changes(counts, sheet, method, reference, **tests):
 def sequenced_twice(data):
     """Each sequencing of the same tumours is run alone, and the two should agree."""
     counts, sheet = read(data / "counts/mskcc_mirna")
-    for name, weights in (("Default", None), ("`--sample-weights`", True)):
+    for name, weights in (("Default", None), ("`--no-sample-weights`", False)):
         row = [name]
         for method in METHODS:
             first, second = (

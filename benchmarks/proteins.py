@@ -1,6 +1,6 @@
 """Bias, false calls and power on real proteomes with another species spiked in.
 
-    python benchmarks/proteins.py DATA [spikes] [splits] [time]
+    python -m benchmarks.proteins DATA [spikes] [splits] [time]
 
 DATA holds `spiked_proteins/`. Each part rewrites its table in docs/proteins.md.
 """
@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from doc_tables import rewrite_table
 
 import steadynorm as sn
+from benchmarks.doc_tables import rewrite_table
 
 PAGE = "proteins.md"
 SETS = ("lymph_nodes", "ionstar", "three_species", "maxlfq_ecoli", "ups1_yeast")

@@ -190,7 +190,7 @@ def _method_runner(
             starts=starts,
             raw=assay.raw and starts is not None,
             expect=expect,
-            bend=assay.bend,
+            bends=assay.bends,
             **rows,
         )
         # On a fit's small matrices BLAS's threads only spin: ten times slower on a busy machine.

@@ -245,7 +245,7 @@ def differential(
             does for raw chips, for qPCR, and for linear values that reach zero.
         min_fold: Test for a change of more than this factor, such as 1.5.
         sample_weights: Whether noisy samples count for less. By default they do where the checks
-            find an outlier, except in counts and proteins.
+            find an outlier.
 
     Returns:
         The columns of differential.tsv: id, contrast, log2_fold_change, t, p_value, fdr (within

@@ -78,9 +78,17 @@ def test_the_exported_factors_reproduce_the_normalized_values(method):
         assert np.ptp((logs - np.log2(sizes.to_numpy()) - result.values).to_numpy()) < 1e-9
 
 
-def test_a_noisy_library_leaves_the_tests_those_of_voom():
+def test_a_noisy_library_counts_for_less_and_the_others_alike():
     counts, groups = simulate([1] * 10)
     counts["s0"] = (counts.s0 * np.random.default_rng(1).lognormal(0, 1, len(counts))).round()
+    result = sn.normalize(counts, groups=groups, method="tmm")
+    assert list(verdicts(result)["outliers"].arrays) == ["s0"]
+    assert result.arrays["weight"][0] < 0.2
+    assert set(result.arrays["weight"][1:]) == {1}
+
+
+def test_a_library_that_is_only_shallow_is_not_weighted_twice():
+    counts, groups = simulate([0.01] + [1] * 9)
     result = sn.normalize(counts, groups=groups, method="tmm")
     assert list(verdicts(result)["outliers"].arrays) == ["s0"]
     assert sn.differential(result).equals(sn.differential(result, sample_weights=False))

@@ -199,12 +199,13 @@ def test_an_outlier_does_not_shape_the_variances():
     assert_allclose(sn.differential(unnormalized(values, groups))["df"], without["df"], rtol=0.02)
 
 
-def test_a_noisy_library_is_weighted_on_request_as_the_check_offers():
+def test_the_check_says_whether_a_noisy_library_is_weighted():
     rng = np.random.default_rng(0)
     means = np.exp2(rng.uniform(6, 11, (1500, 1)) + rng.normal(0, 0.15, (1500, 8)))
     means[:, 0] *= np.exp2(rng.normal(0, 1, 1500))
     result = sn.normalize(rng.poisson(means), groups=list("aaaabbbb"), method="tmm")
-    assert "--sample-weights" in check_quality(result)[0].message
+    assert "already give it less weight" in check_quality(result)[0].message
+    assert "--sample-weights" in check_quality(result.with_tests(test="student"))[0].message
     weights = result.with_tests(sample_weights=True).arrays["weight"]
     assert weights[0] < 0.1 * weights[1:].min()
 

@@ -151,7 +151,7 @@ def test_stopping_early_is_reported():
     [
         (100, None, "fewer than two"),
         (100, [0, 0], "fewer than two"),
-        (100, [0, 1], "no group has two arrays"),
+        (100, [0, 1], "no group has two samples"),
         (15, [0, 0, 1, 1], "needs 20 genes"),
     ],
 )

@@ -1,11 +1,13 @@
 """What must not change the steady method's answer, and what its answer always is."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import steadynorm as sn
 from benchmarks.planted import plant, simulated_patients
+from tests.support.humps import TWO, hump
 
 few = settings(max_examples=8)
 
@@ -57,3 +59,11 @@ def test_the_reference_changes_no_value():
     for count in (8, 12):
         first, second = (normalized(values[:, :count], groups[:count], reference=r) for r in "01")
         np.testing.assert_allclose(first, second, atol=1e-8)
+
+
+@pytest.mark.parametrize(("factor", "reference"), [(1, "1"), (1 + 1e-15, "0")])
+def test_the_long_climbs_of_small_panels_magnify_no_rounding_error(factor, reference):
+    for seed in range(12):
+        values, _ = hump(seed, 150, 0.9)
+        other = normalized(values * factor, TWO, reference=reference)
+        np.testing.assert_allclose(other, normalized(values, TWO), rtol=0, atol=1e-12)

@@ -34,6 +34,9 @@ from steadynorm.stats.neighbours import find_outliers
 from steadynorm.stats.sample_weights import fit_sample_weights
 from steadynorm.stats.subjects import consensus, gene_correlations
 
+# Of the median weight: below the first a sample keeps its own, and above the second it counts in
+# full. Real patients that happen to be alike seem precise, and favouring them doubles the FDR.
+_NOISY_WEIGHTS = 1 / 6, 1 / 3
 _MOST_NOTED = 12  # contrasts
 _MOST_VALUES = 2_000_000  # held at once, for what all genes share
 _FEWEST_GENES, _OUTLIER_GENES, _FEWEST_CLEAR = 200, 2000, 20
@@ -153,22 +156,17 @@ class Analysis:
         if not wanted or len(design.samples) - len(design.columns) < 2:
             return None
         block = self._measured_genes
-        return fit_sample_weights(LinearModel(design.matrix), block.values, block.weights)
+        weights = fit_sample_weights(LinearModel(design.matrix), block.values, block.weights)
+        if self.options.sample_weights:
+            return weights
+        low, high = _NOISY_WEIGHTS
+        weights = np.interp(weights / np.median(weights), (0, low, high), (0, low, 1))
+        return weights if weights.min() < 1 else None
 
     @property
     def weights_capped(self) -> bool:
-        """Unless weights were asked for, no sample counts for more than the typical one.
-
-        Two real samples that happen to be alike both seem precise, and would make false changes.
-        """
+        """Unless weights were asked for, all but the very noisy samples count alike."""
         return self.sample_weights is not None and self.options.sample_weights is None
-
-    @property
-    def _trust(self) -> Floats | None:
-        weights = self.sample_weights
-        if weights is None or not self.weights_capped:
-            return weights
-        return np.asarray(np.minimum(weights / np.median(weights), 1))
 
     @cached_property
     def correlation(self) -> float | None:
@@ -176,7 +174,7 @@ class Analysis:
         if self.design.subjects is None:
             return None
         block = self._measured_genes
-        model = self._plain.model().varied(sample_weights=self._trust)
+        model = self._plain.model().varied(sample_weights=self.sample_weights)
         return float(
             np.nan_to_num(consensus(gene_correlations(model, block.values, block.weights)))
         )
@@ -190,9 +188,11 @@ class Analysis:
             )
         # Below zero is chance, and would make a subject's samples count as more than independent.
         correlation = max(self.correlation or 0.0, 0.0)
-        outliers = list(self.outliers or ()) if self.weights_capped else []
+        weights, outliers = self.sample_weights, []
+        if weights is not None and self.weights_capped:
+            outliers = [at for at in self.outliers or () if weights[at] < 1]
         return replace(
-            self._plain, sample_weights=self._trust, outliers=outliers, correlation=correlation
+            self._plain, sample_weights=weights, outliers=outliers, correlation=correlation
         )
 
     @property
@@ -205,10 +205,9 @@ class Analysis:
             count = counted(int(self.control_probes.sum()), "control row")
             notes.append(f"Not counted among the changed: {count}, marked in {CONTROL_PROBE}.")
         if (weights := self.sample_weights) is not None:
-            least = list(self.outliers or [int(weights.argmin())])
-            shares = listed(
-                [f"{samples[at]} {weights[at] / np.median(weights):.2g}" for at in least]
-            )
+            relative = weights / np.median(weights)
+            least = np.argsort(relative)[: np.sum(relative < 1) if self.weights_capped else 1]
+            shares = listed([f"{samples[at]} {relative[at]:.2g}" for at in least])
             notes.append(
                 f"Noisy samples count for less in the tests: {shares} of a typical one. All "
                 "weights are in arrays.tsv; --no-sample-weights counts the samples alike."

@@ -152,7 +152,9 @@ def under_usual(analysis: Analysis, method_name: str) -> UnderUsual | None:
     data, design, usual = analysis.data, analysis.design, analysis.assay.usual_method
     if method_name == usual:
         return None
-    fit = find_method(usual).fit(Task(matrix=data.before, design=design, bend=analysis.assay.bend))
+    fit = find_method(usual).fit(
+        Task(matrix=data.before, design=design, bends=analysis.assay.bends)
+    )
     other = replace(data, matrix=fit.normalized, stages=[Stage(before=data.before, fit=fit)])
     changes, bands = replace(analysis, data=other).changes, intensity_bands(analysis.levels)
     ours, theirs = analysis.changes, changes

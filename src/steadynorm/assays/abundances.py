@@ -22,10 +22,9 @@ from steadynorm.stats.voom import precision_weights
 
 class Abundances(Intensities):
     usual_method = "median"
-    bend = 0.0
+    bends = False
     scale = "linear"
     citations = (VOOM,)
-    weighs_samples = False  # as for counts
 
     def recognises(self, request: Request) -> bool:
         survey, conversion = request.survey, request.conversion

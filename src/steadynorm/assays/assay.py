@@ -63,7 +63,7 @@ class Assay(ABC):
     words = Words()
     parts = "probes"  # the rows that a summary joins
     usual_method = "quantile"  # what the field would have used
-    bend = 1.0  # see `Task.bend`
+    bends = True  # see `Task.bends`
     counts = False  # the method is given log2((count + 0.5) / (total + 1) x 1e6)
     models_gaps = False  # values go missing because they are dim, and the tests count that
     weighs_samples = True  # an outlier counts for less in the tests, without being asked

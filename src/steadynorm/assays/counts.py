@@ -32,11 +32,10 @@ VOOM = (
 
 class Counts(Intensities):
     usual_method = "tmm"
-    bend = 0.0
+    bends = False
     counts = True
     scale = "counts"
     citations: Sequence[str] = (VOOM,)
-    weighs_samples = False  # the precision weights allow for depth, and must not do so twice
 
     @property
     def usual_name(self) -> str:

@@ -17,7 +17,7 @@ _CERTAIN_CYCLE = 33  # later, so few copies are left that they come and go by ch
 
 class Qpcr(Intensities):
     usual_method = "median"
-    bend = 0.0
+    bends = False
     scale = "ct"
     models_gaps = True
 

@@ -24,7 +24,7 @@ class Task:
     controls: Bools | None = None  # rows known not to change
     expect: Expectation | None = None  # which way most changes go, in the first contrast
     unreliable: Bools | None = None  # rows that must not anchor others, such as low counts
-    bend: float = 1.0  # how far a sample's curve may bend: 1 as on arrays, 0 for one factor alone
+    bends: bool = True  # whether a sample gets a curve, as on arrays, or one factor alone
 
 
 class Evidence:

@@ -121,7 +121,7 @@ def _evidence(result: Result) -> list[Entry]:
             (
                 "A flat line is an array that only read higher or lower. A slope or a bend is a "
                 "distortion that no single factor could remove."
-                if result.assay.bend
+                if result.assay.bends
                 else "Each array gets one factor here, for all of its genes, so the lines are flat."
             )
             + _some_arrays(result, MOST_CURVES),

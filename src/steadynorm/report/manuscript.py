@@ -104,7 +104,7 @@ def describe_methods(result: Result, *, tested: bool, enriched: bool, ranked: bo
         )
     )
     if find_evidence(result, SteadyEvidence):
-        shape = "a smooth curve over the genes' levels" if result.assay.bend else "one factor"
+        shape = "a smooth curve over the genes' levels" if result.assay.bends else "one factor"
         sentences.append(words(f"Each array's correction was {shape}."))
     if result.settings:
         given = [f"{name} = {value}" for name, value in result.settings.items()]
@@ -184,7 +184,10 @@ def _test_options(result: Result, cite: Callable[..., str]) -> Iterator[str]:
     if analysis.sample_weights is not None:
         yield f"Samples were weighted by their empirical quality{cite(_RITCHIE)}."
     if analysis.weights_capped:
-        yield "The weights were capped at their median, and variances estimated without outliers."
+        yield (
+            "Only those with over three times the typical variance were weighted down, "
+            "and variances were estimated without outliers."
+        )
     if least := analysis.options.min_fold:
         yield f"The test was for a change of more than {least:g}-fold{cite(_MCCARTHY)}."
     if analysis.control_probes is not None:

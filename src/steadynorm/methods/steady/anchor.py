@@ -12,6 +12,8 @@ from steadynorm.methods.steady.candidates import SIGNS, Rival, search
 from steadynorm.methods.steady.direction import Direction, stiff_precision, traits_of
 from steadynorm.methods.steady.effects import Estimate, Ladder, Posterior
 
+_OPPOSITES: dict[Expectation | None, Expectation] = {"up": "down", "down": "up"}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Anchor:
@@ -24,6 +26,12 @@ class Anchor:
     rival: Rival | None = None
     unexpected: bool = False  # no possible anchor has the changes go the way that was expected
 
+    def reversed(self) -> "Anchor":
+        rival, ladder = self.rival and replace(self.rival, shift=-self.rival.shift), self.ladder
+        return replace(
+            self, curve=-self.curve, slopes=-self.slopes, ladder=ladder.reversed(), rival=rival
+        )
+
     def error(self, basis: CurveBasis, level: Floats) -> float:
         """For the average one of these genes."""
         return float(np.interp(level, basis.grid, self.sampling + self.roughness).mean() ** 0.5)
@@ -32,6 +40,9 @@ class Anchor:
 def find_anchor(
     direction: Direction, basis: CurveBasis, expect: Expectation | None = None
 ) -> Anchor:
+    direction = direction.rounded()
+    if direction.difference.sum() < 0:  # one way round, so that the reference changes no digit
+        return find_anchor(direction.reversed(), basis, _OPPOSITES.get(expect, expect)).reversed()
     size, variance = basis.size, float(direction.difference.var())
     residuals = direction.residuals(basis, direction.least_squares(basis, variance))
     if expect == "balanced":
@@ -142,7 +153,7 @@ def _against_bulk(
         evidence = (gain - needed) / (1 + count / c.INDEPENDENT_GENES)
         return float(evidence + c.GAIN_STEEPNESS * np.log(gain / needed))
 
-    bulk = balanced.maximize(anchored.coefficients, anchored.ladder.mirrored(), roughly=True)
+    bulk = balanced.maximize(anchored.coefficients, anchored.ladder.balanced(), roughly=True)
     if expit(-log_odds(bulk)) > c.LEAST_ODDS:  # else it has no say, and is slow to settle
         bulk = balanced.maximize(bulk.coefficients, bulk.ladder)
     return bulk.coefficients[:size], log_odds(bulk)

@@ -25,7 +25,7 @@ class CurveBasis:
 
     @classmethod
     def over(cls, levels: Floats, knot_count: int, *, bends: bool) -> "CurveBasis":
-        ordered = np.sort(levels)
+        ordered = np.sort(levels).round(c.DECIMALS)
         trim = len(ordered) // 500
         # The ramp keeps the knots apart where all genes have nearly one level.
         ordered = ordered + np.linspace(-0.25, 0.25, len(ordered))

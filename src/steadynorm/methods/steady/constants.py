@@ -88,6 +88,9 @@ LEAST_GAIN = 1e-3  # nats; a step that promises less ends any fit
 CURVATURE_DAMPING = 0.1
 CURVATURE_MEMORY = 0.7  # what the last step taught of the curvature fades as the fit moves on
 MOST_STEPS = 200
+# A long climb can magnify a sum's last digits a billion times, and those depend on threads and on
+# the order of the samples. So a fit's input is rounded, far below any noise.
+DECIMALS = 7
 SEARCH_GENES = 2_000  # enough to find the possible anchors
 STIFF_CURVE = (0.3, 0.1)  # prior SDs of slope and bend under which they are sought
 SURROUNDINGS = 0.5  # in units; a peak is what stands out from the density smoothed so far

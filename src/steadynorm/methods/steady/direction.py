@@ -1,6 +1,7 @@
 """The genes along one direction among the samples, and the objective that they make."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -35,6 +36,18 @@ class Direction:
             loadings=self.loadings[:, rows],
             weights=self.weights[rows],
         )
+
+    def rounded(self) -> "Direction":
+        """See `DECIMALS`. What is positive by nature keeps that many digits instead."""
+        signed = ("level", "difference", "variability", "loadings", "sides")
+        parts: dict[str, Any] = {
+            name: np.round(part, c.DECIMALS) if name in signed else np.float64(np.float32(part))
+            for name, part in vars(self).items()
+        }
+        return Direction(**parts)
+
+    def reversed(self) -> "Direction":
+        return replace(self, difference=-self.difference, sides=(-self.sides[1], -self.sides[0]))
 
     def with_chance_slopes(self, unscaled: float, df: int) -> "Direction":
         """With the prior on the slopes, for a difference whose variance is `unscaled` values'.

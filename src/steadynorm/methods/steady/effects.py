@@ -22,8 +22,8 @@ MEANS = np.concatenate([np.zeros(len(c.CENTRED_SDS)), _BROAD_MEANS, _NARROW_MEAN
 _NARROW = np.arange(len(MEANS)) >= len(MEANS) - len(_NARROW_MEANS)
 SDS = np.abs([*c.CENTRED_SDS, *c.BROAD_SD * _BROAD_MEANS, *c.NARROW_SD * _NARROW_MEANS])
 _FAMILIES = np.array([MEANS == 0, MEANS != 0], float)  # centred and one-sided x rungs
-_ALIKE = np.equal.outer(np.abs(MEANS), np.abs(MEANS)) & np.equal.outer(SDS, SDS)
-_MIRRORED = _ALIKE / _ALIKE.sum(axis=0)  # averages each rung with its mirror image
+_MIRROR = (np.equal.outer(MEANS, -MEANS) & np.equal.outer(SDS, SDS)).argmax(axis=1)
+_BALANCED = (np.eye(len(MEANS)) + np.eye(len(MEANS))[_MIRROR]) / 2  # averages mirror images
 _BLOCK = 2048  # genes at a time, so that the work stays in the processor's cache
 
 
@@ -58,9 +58,12 @@ class Ladder:
         """The share of genes on the rungs that go up, less the share on those that go down."""
         return float(self.shares @ np.sign(MEANS))
 
-    def mirrored(self) -> "Ladder":
+    def reversed(self) -> "Ladder":
+        return replace(self, log_shares=self.log_shares[_MIRROR])
+
+    def balanced(self) -> "Ladder":
         """With each one-sided change as likely to go the other way."""
-        return replace(self, log_shares=np.log(_MIRRORED @ self.shares))
+        return replace(self, log_shares=np.log(_BALANCED @ self.shares))
 
     def scales(self, traits: Floats) -> Floats:
         """2 x genes: each gene's unit for the two families of rungs."""
@@ -242,7 +245,7 @@ class Posterior:
         gradient, hessian = gradient - precision * away, hessian + np.diag(precision)
         if self.balanced:  # no step may part a rung's share from its mirror image's
             tied = np.eye(len(point))
-            tied[part, part] = _MIRRORED
+            tied[part, part] = _BALANCED
             gradient, hessian = tied @ gradient, tied @ hessian @ tied + np.eye(len(point)) - tied
         return float(value), gradient, hessian
 

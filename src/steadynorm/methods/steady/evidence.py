@@ -123,7 +123,7 @@ def write_notes(task: Task, sample: GeneSample, study: StudyCurves, reach: Reach
     if task.expect in ("up", "down") and not any(axis.expect for axis in study.axes):
         yield "The expected direction was not used, as the first contrast compares no single group."
     for name, limits in (("floor", sample.limits.floors), ("ceiling", sample.limits.ceilings)):
-        if task.bend and (count := np.count_nonzero(~np.isnan(limits))):
+        if task.bends and (count := np.count_nonzero(~np.isnan(limits))):
             yield (
                 f"{count} of {len(limits)} samples have many values tied at a {name}. Those values "
                 f"did not shape the curves, and were moved to one common {name}."

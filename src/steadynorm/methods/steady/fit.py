@@ -28,7 +28,7 @@ def fit(task: Task) -> Fit:
         controls = anchor_on_controls(task, task.controls, study, sample.limits)
     shifts = controls.shifts if controls else np.zeros(samples)
     correction = Correction(study.curves, shifts, sample.limits)
-    if task.bend:  # without a bend, one factor per sample must be the whole correction
+    if task.bends:  # without a bend, one factor per sample must be the whole correction
         correction = correction.with_common_limits()
     normalized = task.matrix.transform_arrays(correction)
 

@@ -47,7 +47,7 @@ def freeze(
         "variance": variation.own_variance(study.alignment.level, study.features)[some],
         "loadings": loadings[: variation.shared].T.astype(np.float32),
     }
-    if task.bend:
+    if task.bends:
         frozen["limits"] = np.array([correction.floor, correction.ceiling])
     if controls is not None:
         frozen |= {

@@ -57,7 +57,7 @@ class StudyCurves:
 
 def solve(task: Task, sample: GeneSample) -> StudyCurves:
     design = task.design
-    alignment = align(sample, design.members, bends=task.bend > 0)
+    alignment = align(sample, design.members, bends=task.bends)
     basis, level = alignment.curves.basis, alignment.level
     pairs = network.choose_pairs(alignment.deviations, _expected_pairs(task), design.reference)
     model = LinearModel(design.matrix, _contrasts(design, pairs))
