@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 import steadynorm as sn
@@ -128,3 +129,28 @@ def test_a_least_fold_change_alters_the_calls_and_not_the_verdict():
     assert strict.verdicts.equals(plain.verdicts)
     (contrast,) = plain.contrasts
     assert np.count_nonzero(strict.calls(contrast)) < np.count_nonzero(plain.calls(contrast))
+
+
+def test_columns_chosen_by_a_pattern_get_every_score():
+    values = small_study(genes=400).values
+    frame = pl.DataFrame(values, [f"s{number} Intensity" for number in range(8)])
+    options = {"groups": GROUPS, "scale": "log2", "methods": "median"}
+    comparison = sn.compare(frame.with_columns(score=1.0), columns="* Intensity", **options)
+    assert not comparison.problems
+    assert comparison.methods.equals(sn.compare(frame, **options).methods)
+
+
+def test_probe_sets_stay_so_in_experiments_whose_samples_do_not_show_it():
+    rng, groups = np.random.default_rng(0), ["a"] * 20 + ["b"] * 8
+    levels = np.repeat(rng.normal(8, 1.5, 300), 3) + np.tile([2, 0, 0], 300)
+    values = levels[:, None] + rng.normal(0, 0.4, (900, 28))
+    values[:90:3, 20:] += 5  # only the brightest of each gene's three rows responds
+    order = rng.permutation(900)
+    genes = np.repeat(np.arange(300), 3)[order]
+    comparison = sn.compare(
+        values[order], genes=genes, groups=groups, scale="log2", methods="quantile"
+    )
+    assert comparison.unnormalized.data.one_row_each
+    stress = comparison.outcomes["steady"].stress
+    assert stress.found_share > 0.7
+    assert stress.false_share < 0.2

@@ -41,7 +41,7 @@ from steadynorm.stats.descriptive import density, density_grid, evenly
 _MOST_DENSITIES = 60
 # Keywords of `normalize`: those that an experiment replaces, and those that the first run settles.
 _DESIGN = ("groups", "pairs", "batches", "covariates", "reference", "contrasts", "expect")
-_SETTLED = ("scale", "zeros", "genes")
+_SETTLED = ("scale", "zeros", "genes", "columns")
 
 
 def compare(

@@ -33,7 +33,7 @@ class Runner:
     source: Result  # the user's study, not normalized; its genes are the comparison's
     options: Mapping[str, Any]  # of `normalize`: those that do not describe the design
 
-    def normalize(self, study: Study, method: str, **design: Any) -> Result:
+    def normalize(self, study: Study, method: str, **choices: Any) -> Result:
         # A derived study is read as its source was, whatever its own values now suggest.
         zeros = "gaps" if self.source.data.conversion.zeros_are_gaps else "values"
         return normalize(
@@ -41,8 +41,7 @@ class Runner:
             method=method,
             scale=self.source.scale,
             zeros=zeros,
-            **self.options,
-            **design,
+            **{**self.options, **choices},
         ).with_tests(**self.source.test_options)
 
     def lined_up(self, result: Result, per_gene: Floats) -> Floats:
@@ -81,9 +80,8 @@ class Experiments:
         self.replicates: Ints = np.concatenate(sets) if sets else np.zeros(0, dtype=int)
         # Taking turns keeps each real group, and so its changes, out of the injected contrast.
         self._changed = np.arange(len(self.replicates)) % 2 == 1
-        self.originals = (self.replicates if sets else np.arange(len(self._strata)))[
-            : MOST_ARRAYS // 2
-        ]
+        usable = self.replicates if sets else np.arange(len(self._strata))
+        self._originals = usable[: MOST_ARRAYS // 2]
 
         eligible = np.isfinite(level)
         if source.data.controls is not None:
@@ -122,8 +120,8 @@ class Experiments:
 
     @cached_property
     def _copies(self) -> _Trial:
-        changed = np.repeat([False, True], len(self.originals))
-        return self._trial(np.tile(self.originals, 2), changed, self._few)
+        changed = np.repeat([False, True], len(self._originals))
+        return self._trial(np.tile(self._originals, 2), changed, self._few)
 
     @cached_property
     def _few_in_replicates(self) -> _Trial:
@@ -149,7 +147,10 @@ class Experiments:
         return _Trial(source.assay.inject(study, source.data, changed, change), design)
 
     def _run(self, trial: _Trial, method: str) -> Result:
-        return self._runner.normalize(trial.study, method, **trial.design)
+        # A few samples may not show that the rows are probe sets, as the whole study did.
+        data = self._runner.source.data
+        rows = {"by_gene": data.one_row_each, "summary": data.summary}
+        return self._runner.normalize(trial.study, method, **trial.design, **rows)
 
     def _values(self, trial: _Trial, method: str) -> Floats:
         result = self._run(trial, method)
