@@ -37,11 +37,12 @@ def inspect(
     """
     files = as_paths(paths)
     if holds_cels(files):
-        facts = describe_chips(files, None if layout is None else Path(layout))
+        excluded = Exclusions(exclude)
+        facts = describe_chips(files, None if layout is None else Path(layout), excluded)
         chips = Study(ids=(), samples=facts["samples"], format=facts["format"])
         pattern = ColumnPattern(columns) if columns else None
         sheet = None if samples is None else open_sheet(samples)
-        study = choose_samples(chips, sheet, Exclusions(exclude), pattern)
+        study = choose_samples(chips, sheet, excluded, pattern)
         facts |= {"scale": "linear", "scale_reason": "they are a scanner's raw intensities"}
     else:
         study = read(

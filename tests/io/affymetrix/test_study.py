@@ -170,3 +170,10 @@ def test_layouts_that_cannot_be_read_are_named(tmp_path, name, content, cause):
     write(tmp_path, {**CELS, name: content})
     with pytest.raises(sn.InputError, match=cause):
         sn.read(tmp_path, layout=tmp_path / name)
+
+
+def test_inspect_leaves_out_a_damaged_file_as_its_message_advises(tmp_path):
+    write(tmp_path, {**CELS, "cut.CEL": b""})
+    with pytest.raises(sn.InputError, match="empty"):
+        sn.inspect(tmp_path)
+    assert sn.inspect(tmp_path, exclude="cut")["samples"] == ["GSM0_x", "GSM1_x", "GSM2_x"]

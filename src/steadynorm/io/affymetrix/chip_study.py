@@ -74,9 +74,11 @@ def read_chips(
     )
 
 
-def describe_chips(paths: Sequence[Path], layout: Path | None = None) -> dict[str, Any]:
+def describe_chips(
+    paths: Sequence[Path], layout: Path | None = None, exclude: Exclude | None = None
+) -> dict[str, Any]:
     """What `inspect` shows. A missing layout is a finding here, not an error."""
-    readers = _open_all(paths, None)
+    readers = _open_all(paths, exclude)
     chip, columns, rows = _one_chip(readers)
     _read_all(readers, [])
     facts = {
