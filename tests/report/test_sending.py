@@ -13,6 +13,8 @@ import pytest
 
 import steadynorm as sn
 from steadynorm.cli.app import execute
+from steadynorm.report.advice import command_without
+from steadynorm.report.checks import Verdict
 from tests.support.report_studies import table_study
 
 PRIVATE = ("Jane Doe", "withdrawn")
@@ -81,3 +83,9 @@ def test_the_library_records_no_more_and_can_leave_the_values_out(folder):
     assert '"values":null' in text
     assert "log2, less its mean" not in text
     assert "but not its value in any sample" in text
+
+
+def test_the_advised_command_keeps_a_level_that_looks_like_the_output_option():
+    verdict = Verdict("outliers", "Outliers", "attention", "", ["s1"], ["s1"])
+    again = command_without("steadynorm run t.tsv --reference -ox -oout", [verdict])
+    assert again == "steadynorm run t.tsv --reference -ox -oout-2 --exclude s1"

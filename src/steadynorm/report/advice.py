@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from steadynorm.report.checks import Verdict
 
 _OUTPUT = ("--output=", "-o")
+_LEVELS = ("--contrast", "--reference")  # whose value may be a level such as -ox
 
 
 def _exclusions(samples: Iterable[str]) -> list[str]:
@@ -33,6 +34,7 @@ def command_without(command: str | None, verdicts: Sequence[Verdict]) -> str | N
         return None
     words = [word for word in shlex.split(command) if word != "--force"]
     for at, word in enumerate(words):
-        if words[at - 1] in ("-o", "--output") or (word.startswith(_OUTPUT) and word != "-o"):
+        attached = word.startswith(_OUTPUT) and word != "-o" and words[at - 1] not in _LEVELS
+        if attached or words[at - 1] in ("-o", "--output"):
             words[at] = word.rstrip("/\\") + "-2"
     return shlex.join([*words, *_exclusions(samples)])
