@@ -74,7 +74,7 @@ class Abundances(Intensities):
     ) -> tuple[Matrix, bool, list[str]]:
         assert isinstance(study, TableStudy)
         means, units = (np.asarray(recipe.arrays["summary"][n], float) for n in ("means", "units"))
-        if (study.scale or "linear" if scale == "auto" else scale) == "linear":
+        if scale == "linear" or (scale == "auto" and study.scale in (None, "linear")):
             sources = match_rows(recipe.facts["ids"], study)[0]
             found, values = sources != ABSENT, study.values.copy()
             ours = np.where(found[:, None], values[sources], np.nan)

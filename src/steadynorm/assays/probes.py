@@ -73,11 +73,8 @@ class Probes(Intensities):
         frozen: Mapping[str, Any] = recipe.arrays.get("summary", {})
         if not frozen:
             return super().place(recipe, placers, study, scale, engine)
-        place, order, genes = (
-            probe_placer(frozen, placers),
-            frozen["order"],
-            len(frozen["starts"]) - 1,
-        )
+        place, order = probe_placer(frozen, placers), frozen["order"]
+        genes = len(frozen["starts"]) - 1
         return place_table(recipe, lambda rows: place(rows[order]), study, scale, engine, genes)
 
     def annotation(self, study: Study, data: Normalized) -> Columns:
@@ -133,11 +130,8 @@ def normalize_probes(
 
     chosen = None if choose is None else choose(genes)
     if chosen is not None:
-        ids, genes, before = (
-            chosen.names,
-            genes.take_rows(chosen.rows),
-            before.take_rows(chosen.rows),
-        )
+        ids = chosen.names
+        genes, before = genes.take_rows(chosen.rows), before.take_rows(chosen.rows)
         gene_controls = None if gene_controls is None else gene_controls[chosen.rows]
 
     if method.level == "probes":

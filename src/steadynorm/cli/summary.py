@@ -38,7 +38,7 @@ def study_facts(result: Result) -> Iterator[tuple[str, str]]:
     size = (
         f"{len(study.ids):,} rows x {len(study.samples):,} {result.words.array}s ({study.format})"
     )
-    yield "Read", size + f" from {sources}" * bool(sources)
+    yield "Read", f"{size} from {sources}" if sources else size
     yield "Scale", f"{result.scale}, because {result.data.conversion.reason}"
     if design.groups is not None:
         counts = zip(design.levels, np.bincount(design.groups), strict=True)

@@ -52,10 +52,12 @@ def write_comparison(
         tables |= {"overlap": comparison.overlap, "dependent_genes": comparison.dependent_genes}
     for stem, table in tables.items():
         write_table(Path(folder, f"{stem}.tsv"), table)
+    names = [f"{stem}.tsv" for stem in tables]
     if report:
         with stage("Drawing the report"):
             from steadynorm.comparison.side_by_side import render_comparison
 
             page = render_comparison(comparison, command=command)
         Path(folder, "report.html").write_text(page, "utf-8")
-    return [f"{stem}.tsv" for stem in tables] + ["report.html"] * report
+        names.append("report.html")
+    return names

@@ -60,10 +60,12 @@ def check_estimable(
     own = [term for term in terms if term.numeric and term.name == name]
     others = [term for term in terms if not (term.numeric and term.name == name)]
     if own and not estimable(design, own, [wanted[name]])[0]:
-        within = " within any group" * bool(design.levels)
+        within, remedy = "", "Choose another contrast."
+        if design.levels:
+            within, remedy = " within any group", "Choose another contrast, or leave out --group."
         raise InputError(
             f"The covariate {name!r} does not vary{within}, so its effect cannot be estimated.",
-            "Choose another contrast" + ", or leave out --group" * bool(within) + ".",
+            remedy,
         )
     alone = [term for term in others if not estimable(design, [*own, term], [wanted[name]])[0]]
     culprits = alone[:1] or others
@@ -77,7 +79,7 @@ def check_estimable(
         remedy += "; or name with --contrast only groups that can be compared"
     if alone and alone[0].role != "pair" and len(alone[0].columns) > len(design.levels) > 0:
         remedy += f"; or, if {alone[0].name!r} names subjects or cages, give it with --pair"
-    levels = f" The groups are {listing(design.levels, 40)}." * bool(design.levels)
+    levels = f" The groups are {listing(design.levels, 40)}." if design.levels else ""
     raise InputError(f"The contrast {name!r} cannot be estimated: {cause}.", f"{remedy}.{levels}")
 
 

@@ -91,7 +91,7 @@ def read_labels(study: Study, given: Any, name: str) -> Labels | None:
         given = aligned(given, study.samples, name)
     texts = texts_of(given, name)
     if len(texts) != len(study.samples):
-        turned = " The matrix must be genes x samples." * (len(texts) == len(study.ids))
+        turned = " The matrix must be genes x samples." if len(texts) == len(study.ids) else ""
         raise InputError(
             f"There are {len(texts):,} labels in {name!r}, for {len(study.samples):,} samples.",
             f"Give one label per sample.{turned}",

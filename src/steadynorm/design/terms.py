@@ -38,9 +38,11 @@ def build_design(
     contrasts: Any = None,
 ) -> Design:
     crossed = read_groups(study, groups, reference)
-    group, alone = crossed.labels if crossed else None, declared_independent(study, pairs)
-    pair = None if alone else read_labels(study, pairs, "pairs")
-    pair = pair.filled() if pair else None if alone else _formats_pairs(study, group)
+    group = crossed.labels if crossed else None
+    pair, independent = None, declared_independent(study, pairs)
+    if not independent:
+        given = read_labels(study, pairs, "pairs")
+        pair = given.filled() if given else _formats_pairs(study, group)
     requests = contrast_requests(contrasts)
     terms = [
         *([_factor("pair", pair)] if pair else []),
@@ -73,7 +75,7 @@ def build_design(
         comparable=all_comparable(design, terms),
         notes=[*design.notes, *notes, *_covariate_notes(design), *_df_notes(design, bool(wanted))],
     )
-    return design if alone else named_subjects(study, design)
+    return design if independent else named_subjects(study, design)
 
 
 def declared_independent(study: Study, pairs: Any) -> bool:
@@ -171,8 +173,10 @@ def _covariate_notes(design: Design) -> list[str]:
             continue
         steps = np.diff(np.unique(design.matrix[:, term.columns[0]]))
         counting = 1 < len(steps) < len(design.samples) - 1 and np.allclose(steps, 1)
-        advice = " If they only name subjects or batches, give it with --pair or --batch."
-        notes.append(f"{start} holds numbers, and was fitted as a slope." + advice * counting)
+        note = f"{start} holds numbers, and was fitted as a slope."
+        if counting:
+            note += " If they only name subjects or batches, give it with --pair or --batch."
+        notes.append(note)
     return notes
 
 

@@ -90,10 +90,10 @@ def naming_descriptions(samples: Sequence[Fields]) -> dict[str, Cells]:
 
 
 def _entries(fields: Fields) -> Iterator[tuple[str, str]]:
-    described = list(_characteristics(fields))
     yield from ((_KEPT[key], value) for key, value in fields if key in _KEPT)
     reserved = {column_key(name) for name in _KEPT.values()}
-    yield from ((key + " (ch1)" * (column_key(key) in reserved), value) for key, value in described)
+    for key, value in _characteristics(fields):
+        yield f"{key} (ch1)" if column_key(key) in reserved else key, value
 
 
 def _characteristics(fields: Fields) -> Iterator[tuple[str, str]]:
@@ -101,7 +101,7 @@ def _characteristics(fields: Fields) -> Iterator[tuple[str, str]]:
         if field.startswith("characteristics"):
             key, colon, value = (part.strip() for part in text.partition(":"))
             key, value = (key, value) if colon and key else ("characteristics", text)
-            yield key + " (ch2)" * field.endswith("ch2"), value
+            yield f"{key} (ch2)" if field.endswith("ch2") else key, value
 
 
 def add_title_groups(columns: dict[str, Cells]) -> list[str]:
@@ -132,12 +132,12 @@ def processing_scale(samples: Sequence[Fields], legends: Iterable[str] = ()) -> 
 
 
 def channel_notes(samples: Sequence[Fields]) -> list[str]:
-    two = any(("channel_count", "2") in fields for fields in samples)
-    note = (
+    if not any(("channel_count", "2") in fields for fields in samples):
+        return []
+    return [
         "The arrays have two channels, for which GEO holds log ratios, not intensities. "
         "To normalize on intensities, give the series' raw files."
-    )
-    return [note] * two
+    ]
 
 
 _SERIES_START = re.compile(
@@ -172,7 +172,8 @@ def series_samples(source: Source) -> list[Fields]:
     samples: list[list[tuple[str, str]]] = [[] for _ in range(count)]
     for key, cells in rows:
         for fields, cell in zip(samples, cells, strict=False):
-            fields += [(key, cell)] * bool(cell)
+            if cell:
+                fields.append((key, cell))
     return [fields for fields in samples if fields]
 
 

@@ -37,9 +37,8 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     genes = np.empty(rows, dtype=object)
     annotation = {name: np.full(rows, None) for part in parts for name in part.annotation}
     end = len(samples)
-    for part, place in reversed(
-        list(zip(parts, places, strict=True))
-    ):  # the first file's text wins
+    # Backward, so that the first file's text wins.
+    for part, place in zip(parts[::-1], places[::-1], strict=True):
         own, end = slice(end - len(part.samples), end), end - len(part.samples)
         for name, layer in layers.items():
             if layer is not None:

@@ -54,7 +54,7 @@ def check_format(format: str) -> None:
 
 
 def _write_parquet(path: Path, table: _Table) -> None:
-    names = ["id" + "_" * ("id" in table.samples), *table.samples]
+    names = ["id_" if "id" in table.samples else "id", *table.samples]
     with TemporaryDirectory(dir=path.parent) as spool, path.open("wb") as file:
         parts = []
         for span, block in table.blocks():

@@ -149,12 +149,8 @@ def choose_samples(
         joined = join_sheet(study, sheet(study.samples), dropped, excluded)
         pairs = {study.pair_column: arrays} if study.pair_column else {}
         columns = {**study.sheet, **joined.columns, **pairs}
-        study, rows = (
-            replace(
-                study, sheet=columns, sheet_ids=joined.ids, notes=[*study.notes, *joined.notes]
-            ),
-            joined.rows,
-        )
+        notes, rows = [*study.notes, *joined.notes], joined.rows
+        study = replace(study, sheet=columns, sheet_ids=joined.ids, notes=notes)
         dropped = [
             gone or excluded(name or "") for gone, name in zip(dropped, joined.ids, strict=True)
         ]

@@ -69,9 +69,13 @@ def _parse(path: Path, sources: Sequence[Source], known: Sequence[str]) -> Sheet
     grid = record_grid(source, is_known)
     if is_sdrf(grid.names):
         return Sheet(sdrf_columns(grid), path, notes=source.notes)
-    twice = repeats(filter(None, grid.names))
-    note = f"The sheet repeats the columns {listing(twice)}; the name stands for the first of each."
-    return Sheet(named_columns(grid), path, notes=[*source.notes, *[note] * bool(twice)])
+    notes = list(source.notes)
+    if twice := repeats(filter(None, grid.names)):
+        notes.append(
+            f"The sheet repeats the columns {listing(twice)}; "
+            "the name stands for the first of each."
+        )
+    return Sheet(named_columns(grid), path, notes=notes)
 
 
 def _geo_sheet(source: Source) -> Sheet:

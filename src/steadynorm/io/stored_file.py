@@ -225,6 +225,5 @@ def data_files(
         if not (kept := [file for file in inside if not _COMPANION.fullmatch(file.name)]):
             raise InputError("It holds no file of data.", "Give the files themselves.", path)
         files += kept
-    return files, [
-        f"These files are not data, and were passed over: {listing(dict.fromkeys(passed))}."
-    ] * bool(passed)
+    note = f"These files are not data, and were passed over: {listing(dict.fromkeys(passed))}."
+    return files, [note] if passed else []

@@ -24,6 +24,7 @@ from steadynorm.report.plots.common import (
 )
 from steadynorm.report.sheet import Sheet
 from steadynorm.report.style import BLUE, FAINT, FULL, GREY, INK, MUTED, RED, panels, styled
+from steadynorm.report.tables import SMALLEST_P
 
 if TYPE_CHECKING:
     from steadynorm.comparison.outcomes import Comparison, Criterion
@@ -36,12 +37,11 @@ _CRITERION_TITLES = {
     "fold_change_replicates": "Error of fold changes, in replicates",
 }
 _ROW = 0.27  # inches per method
-_SMALLEST_P = 1e-300
 
 
 @styled
 def quantile_shift(comparison: Comparison) -> Figure:
-    """What the verdict rests on, for the contrasts that quantile normalization moves most."""
+    """What the verdict rests on, for the contrasts that the usual method moves most."""
     worst = sorted(comparison.safety, key=lambda safety: -np.nan_to_num(safety.shift))[:MOST_SHIFTS]
     names = [safety.contrast for safety in worst]
     figure, found = contrast_panels(comparison.unnormalized, names, alone=FULL, height=2.0)
@@ -131,9 +131,9 @@ def p_values(comparison: Comparison, contrast: str, against: str = DEFAULT_METHO
     tests = {name: each.changes[contrast] for name, each in comparison.outcomes.items()}
     ours = tests.pop(against)
     figure, found = _grid(len(tests), height=1.5, left=0.62, keyed=True)
-    x = -np.log10(np.maximum(ours.p_value, _SMALLEST_P))
+    x = -np.log10(np.maximum(ours.p_value, SMALLEST_P))
     for axes, (name, theirs) in zip(found, tests.items(), strict=True):
-        y = -np.log10(np.maximum(theirs.p_value, _SMALLEST_P))
+        y = -np.log10(np.maximum(theirs.p_value, SMALLEST_P))
         opposite = ours.log2_fold_change * theirs.log2_fold_change < 0
         for genes, colour in ((~opposite, BLUE), (opposite, style.ORANGE)):
             style.dots(axes, x[genes], y[genes], colour, among=len(x))

@@ -16,6 +16,7 @@ from steadynorm.report.plots.heatmap import MOST_COLUMNS
 from steadynorm.report.plots.normalization import MOST_CURVES, MOST_MA_ROWS
 from steadynorm.report.plots.quality import MOST_CORRELATED
 from steadynorm.report.sampling import relative_expression
+from steadynorm.report.tables import SMALLEST_P
 from steadynorm.result import Result
 
 Entry = tuple[Callable[[Result], Figure], str, str]
@@ -51,15 +52,14 @@ def _draw(result: Result, entries: list[Entry]) -> list[Picture]:
 
 def _some_arrays(result: Result, most: int) -> str:
     count = len(result.design.samples)
-    return f" {most} of the {count:,} arrays are shown." * (count > most)
+    return f" {most} of the {count:,} arrays are shown." if count > most else ""
 
 
 def _some_contrasts(
     result: Result, most: int = MOST_PANELS, which: str = "with the most significant genes"
 ) -> str:
     count = len(result.design.contrasts)
-    text = f" Of {count} contrasts, the {most} {which} are shown."
-    return text * (count > most)
+    return f" Of {count} contrasts, the {most} {which} are shown." if count > most else ""
 
 
 def _findings(result: Result, changes: Sequence[Changes]) -> list[Entry]:
@@ -155,7 +155,7 @@ def _evidence(result: Result) -> list[Entry]:
 def _components(result: Result) -> list[Picture]:
     """The principal components, once for each way to colour them, with and without batches."""
     columns = list(design_columns(result.design))[:_MOST_COLOURINGS] or [""]
-    batches = ["kept", "removed"][: 1 + bool(result.design.columns_of("batch"))]
+    batches = ["kept", "removed"] if result.design.columns_of("batch") else ["kept"]
     try:
         views: dict[tuple[str, ...], View] = {
             (column, state): draw(
@@ -165,13 +165,13 @@ def _components(result: Result) -> list[Picture]:
         }
     except NothingToPlotError:
         return []
-    reading = result.words(
+    reading = (
         "Each dot is an array, and similar arrays lie together. Look for one far from the rest, "
         "or among the wrong colour."
-        + " A ring marks an array that a check named."
-        * bool(len(flagged(result)))
     )
-    return [Picture("Principal components", reading, views, ("Colour by", "Batches"))]
+    if len(flagged(result)):
+        reading += " A ring marks an array that a check named."
+    return [Picture("Principal components", result.words(reading), views, ("Colour by", "Batches"))]
 
 
 def _quality(result: Result) -> list[Entry]:
@@ -219,7 +219,14 @@ def _quality(result: Result) -> list[Entry]:
 
 
 def _genes(result: Result, changes: Sequence[Changes], values: bool) -> list[Entry]:
-    bounded = any(contrast.bounds.any() for contrast in changes)
+    volcano = (
+        "Each dot is a gene: further out is a larger change, and higher is stronger evidence. "
+        "Colour marks a false discovery rate under 5%. Point at a dot for its name."
+    )
+    if any(contrast.bounds.any() for contrast in changes):
+        volcano += " A triangle is a bound: the change may be any amount larger."
+    if any((contrast.p_value < SMALLEST_P).any() for contrast in changes):
+        volcano += " p-values under 1e-300 are drawn at 300."
     heatmap = (
         partial(plots.heatmap, differential=changes),
         "The top genes, array by array",
@@ -231,12 +238,7 @@ def _genes(result: Result, changes: Sequence[Changes], values: bool) -> list[Ent
         (
             partial(plots.volcano, differential=changes),
             "Volcano plot",
-            "Each dot is a gene: further out is a larger change, and higher is stronger evidence. "
-            "Colour marks a false discovery rate under 5%. Point at a dot for its name."
-            + " A triangle is a bound: the change may be any amount larger." * bounded
-            + " p-values under 1e-300 are drawn at 300."
-            * any((contrast.p_value < 1e-300).any() for contrast in changes)
-            + _some_contrasts(result),
+            volcano + _some_contrasts(result),
         ),
         (
             partial(plots.p_value_histogram, differential=changes),

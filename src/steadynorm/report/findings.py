@@ -17,6 +17,7 @@ from steadynorm.result import Result
 
 _AT_FDR = f"{FDR:.0%}\N{NO-BREAK SPACE}FDR"
 _ANSWERS: dict[Judgement, str] = {"safe": "No", "undecided": "Perhaps", "not safe": "Yes"}
+_VERBS: dict[Judgement, str] = {"safe": "is close", "undecided": "differs", "not safe": "misleads"}
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def _significant(result: Result, changes: Sequence[Changes]) -> Finding:
     fold = result.analysis.options.min_fold
     changed = f"changed by over {fold:g}-fold" if fold else "changed"
     if not up + down:
-        where = " in any contrast" * (len(changes) > 1)
+        where = " in any contrast" if len(changes) > 1 else ""
         text = words(f"No gene can be said to have {changed}{where}, at {_AT_FDR}.")
         tile = Tile("0", words(f"genes are significant at {_AT_FDR}{where}"))
         return Finding(heading, [text + " That does not show that none did."], tile, table)
@@ -84,7 +85,7 @@ def _significant(result: Result, changes: Sequence[Changes]) -> Finding:
     )
     if untested := len(lead.p_value) - lead.tested:
         text += f" {counted(untested, words.gene)} could not be tested."
-    noun = words.gene + "s" * (up + down > 1)
+    noun = f"{words.gene}s" if up + down > 1 else words.gene
     label = f"{noun} changed at {_AT_FDR}{_within(result, lead.name, brief=True)}"
     return Finding(heading, [text], Tile(f"{up + down:,}", label, (up, down)), table)
 
@@ -114,15 +115,14 @@ def _anchor(result: Result, changes: Sequence[Changes]) -> Finding | None:
     if rough:
         every = len(rough) == len(changes) - 1 > 1
         where = "every other contrast" if every else listed([f"“{name}”" for name in rough], 4)
-        text += f" The anchor is {'also ' * (record.anchor == 'rough')}rough in {where}."
+        also = "also " if record.anchor == "rough" else ""
+        text += f" The anchor is {also}rough in {where}."
     meaning = result.words("Fold changes are measured from an anchor: genes taken as unchanged.")
     error = f", with an error of ±{record.anchor_se:.2f} log2" if record.anchor_se >= 0.005 else ""
     label = "are the anchor" if record.anchor == "controls" else "anchor for the fold changes"
-    tile = Tile(
-        str(record.anchor).capitalize(),
-        f"{label}{' there' * (len(changes) > 1)}{error}",
-        attention=record.anchor == "rough",
-    )
+    if len(changes) > 1:
+        label += " there"
+    tile = Tile(str(record.anchor).capitalize(), label + error, attention=record.anchor == "rough")
     return Finding("How sure is the zero?", [f"{meaning} {text}"], tile)
 
 
@@ -157,8 +157,8 @@ def _with_usual(
         )
         return Finding(heading, [f"It would have {moved}.{calls}", words(text)])
 
-    blind, why = earlier_normalization(verdicts) if safe else None, ""
-    answer = "Not on this input" if blind else _ANSWERS[safety.verdict]
+    caveat, why = earlier_normalization(verdicts) if safe else None, ""
+    answer = "Not on this input" if caveat else _ANSWERS[safety.verdict]
     if safety.verdict == "undecided":
         why = f", but the anchor is itself uncertain by {safety.shift_se:.2f}"
     elif not safe and safety.shift < LARGEST_SHIFT:
@@ -166,22 +166,18 @@ def _with_usual(
     elif safe and len(changes) > 1:
         why = ", and little in any other contrast"
     paragraphs = [f"{answer}: it would have {moved}{why}.{calls}"]
-    if safe and not blind and any(record.anchor == "rough" for record in result.records):
+    if safe and not caveat and any(record.anchor == "rough" for record in result.records):
         paragraphs.append(
             "Where the anchor is rough, both could share a shift; --controls would show it."
         )
     name, way = usual[0].upper() + result.assay.usual_name[1:], lean(safety.shifts)
-    figure = {
-        "safe": f"{name} is close",
-        "undecided": f"{name} differs",
-        "not safe": f"{name} misleads",
-    }
     size = signed(way * safety.shift) if way else f"{safety.shift:.2f}"
     label = f"the usual method would move fold changes by {size} log2"
-    label += ", but the input was already normalized" * bool(blind)
-    doubtful = safety.verdict == "undecided" or bool(blind)
-    tile = Tile(figure[safety.verdict], label, attention=doubtful)
-    return Finding(f"Would {usual} have misled?", [*paragraphs, *filter(None, [blind])], tile)
+    if caveat:
+        label += ", but the input was already normalized"
+    doubtful = safety.verdict == "undecided" or bool(caveat)
+    tile = Tile(f"{name} {_VERBS[safety.verdict]}", label, attention=doubtful)
+    return Finding(f"Would {usual} have misled?", [*paragraphs, *filter(None, [caveat])], tile)
 
 
 def _is_anchored(result: Result) -> bool:

@@ -12,6 +12,7 @@ from steadynorm.report.plots.common import MOST_PANELS, colours, contrast_labels
 from steadynorm.report.plots.components import design_columns
 from steadynorm.report.sampling import group_codes
 from steadynorm.report.short_names import distinct
+from steadynorm.report.tables import SMALLEST_P
 from steadynorm.result import Result
 from steadynorm.stats.descriptive import quantiles
 
@@ -76,8 +77,8 @@ def _contrast(changes: Changes, label: str) -> dict[str, Any]:
         "name": changes.name,
         "label": label,
         "fold": _brief(changes.log2_fold_change),
-        "logP": _brief(np.log10(np.maximum(changes.p_value, 1e-300))),
-        "logFdr": _brief(np.log10(np.maximum(changes.fdr, 1e-300))),
+        "logP": _brief(np.log10(np.maximum(changes.p_value, SMALLEST_P))),
+        "logFdr": _brief(np.log10(np.maximum(changes.fdr, SMALLEST_P))),
         "call": changes.calls.astype(np.int8),
         "bound": changes.bounds,
         "control": (~changes.genes).astype(np.int8),

@@ -115,7 +115,9 @@ def describe_methods(result: Result, *, tested: bool, enriched: bool, ranked: bo
     if tested:
         name = f"{test.capitalize()}'s t test"
         if test == "moderated":
-            name = f"the moderated t test{cite(_SMYTH)}" + " with a mean-variance trend" * trend
+            name = f"the moderated t test{cite(_SMYTH)}"
+            if trend:
+                name += " with a mean-variance trend"
         names = [contrast.name for contrast in design.contrasts]
         sentences += [
             *_model(design),

@@ -84,6 +84,7 @@ def render_report(
     changes = [] if differential is None else changes_of(result, differential)
     tested = any(contrast.tested for contrast in changes)
     searchable = listed_contrasts(result, changes)
+    batches = _BATCHES if values and result.design.batches else ""
     report = Report(
         words=result.words,
         title=_title(result),
@@ -100,9 +101,7 @@ def render_report(
         tested=tested,
         bounded=any(contrast.bounds.any() for contrast in changes),
         genes=gene_data(result, searchable, held),
-        held=result.words(
-            _PLOTS[held] + _BATCHES * bool(values and result.design.batches) + " " + _CONTENTS[held]
-        ),
+        held=result.words(f"{_PLOTS[held]}{batches} {_CONTENTS[held]}"),
         contents=result.words(_CONTENTS[held]),
         sets=[
             describe(table, result.words)

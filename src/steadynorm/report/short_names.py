@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
 LONGEST_LABEL = 26
-_WORD = re.compile(
-    r"(?:[^\W_]|(?<=\d)[.,](?=\d))+[\W_]*|[\W_]+"
-)  # with the separators that follow it
+# With the separators that follow it.
+_WORD = re.compile(r"(?:[^\W_]|(?<=\d)[.,](?=\d))+[\W_]*|[\W_]+")
 _JOINT = re.compile(r"(?<=[^\W_])[_.,:;/|-]?\s*$")  # but not a sign, as in "-dox"
 
 
@@ -49,7 +48,7 @@ def distinct(names: Sequence[str], most: int = LONGEST_LABEL) -> list[str]:
 
 
 def _from(name: str, start: int, most: int) -> str:
-    text = "…" * bool(start) + name[start:]
+    text = f"…{name[start:]}" if start else name
     return shorten(text if len(text) <= most else text[: most - 1] + "…", most)
 
 

@@ -117,8 +117,8 @@ def panels(
         figure.cells.append((x - left, y - bottom, cell_width, cell_height))
         axes = figure.add_axes((x / width, y / total, inner / width, height / total))
         axes.tick_params(length=3, width=0.7, color=GREY, labelcolor=MUTED, labelsize=8.5)
-        for axis, bins in ((axes.xaxis, 6), (axes.yaxis, 6)):
-            axis.set_major_locator(MaxNLocator(bins, steps=[1, 2, 5, 10]))
+        for axis in (axes.xaxis, axes.yaxis):
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axes.xaxis.set_label_coords(0.5, (0.22 - bottom) / height)
         axes.yaxis.set_label_coords((0.22 - left) / inner, 0.5)
         found.append(axes)

@@ -15,6 +15,7 @@ Cell = str | tuple[str, str]
 
 MOST_GENES, MOST_ARRAYS, MOST_SETS = 1000, 2500, 300
 _LONGEST_TEXT = 120
+SMALLEST_P = 1e-300  # a double ends soon after, and a p-value of 0 has no logarithm
 
 
 @dataclass(frozen=True)
@@ -91,13 +92,14 @@ def ranked_sets(tests: pl.DataFrame, words: Words) -> SetList:
         "strict_fdr": "Strict FDR",
     }
     passed = tests.filter(pl.col("fdr") < FDR, pl.col("strict_fdr") < FDR)
-    strict = passed["gene_set"].n_unique()
+    summary = _summary(tests, "significantly shifted")
+    if (tests["fdr"] < FDR).any():
+        strict = passed["gene_set"].n_unique()
+        summary += f" Of those, {strict or 'none'} would also pass the strict FDR."
     return SetList(
         "ranked-sets",
         "Sets that moved as a whole",
-        _summary(tests, "significantly shifted")
-        + f" Of those, {strict or 'none'} would also pass the strict FDR."
-        * bool((tests["fdr"] < FDR).any())
+        summary
         + words(
             " This test ranks all genes, so a set can move "
             "although none of its genes is significant."
@@ -128,7 +130,7 @@ def enriched_sets(tests: pl.DataFrame, words: Words) -> SetList:
 
 def _summary(tests: pl.DataFrame, state: str) -> str:
     found, tested = (t["gene_set"].n_unique() for t in (tests.filter(pl.col("fdr") < FDR), tests))
-    where = " in some contrast" * (found > 0 and tests["contrast"].n_unique() > 1)
+    where = " in some contrast" if found and tests["contrast"].n_unique() > 1 else ""
     return (
         f"Of {counted(tested, 'set')} tested, {f'{found:,}' if found else 'none'} "
         f"{'are' if found > 1 else 'is'} {state} at {FDR:.0%} FDR{where}."
@@ -153,7 +155,7 @@ def _significant_sets(tests: pl.DataFrame, numbers: dict[str, str], file: str) -
 
 def from_columns(columns: dict[str, list[Cell]], total: int = 0, file: str = "") -> Table:
     rows = list(zip(*columns.values(), strict=True))
-    left_out = f"Only these are in the page; {file} has all {total:,}." * (total > len(rows))
+    left_out = f"Only these are in the page; {file} has all {total:,}." if total > len(rows) else ""
     return Table(list(columns), rows, left_out)
 
 
@@ -171,6 +173,6 @@ def number_cell(value: float | None, form: str) -> Cell:
 def _probability(value: float | None) -> Cell:
     if value is None:
         return "", ""
-    if value < 1e-300:
-        return "< 1e-300", "0"
+    if value < SMALLEST_P:
+        return f"< {SMALLEST_P}", "0"
     return number_cell(value, ".3f" if value >= 0.001 else ".1e")

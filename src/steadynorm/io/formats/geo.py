@@ -139,7 +139,8 @@ def _platform(samples: Sequence[Entity], hints: Hints) -> tuple[str, list[str]]:
             f"Choose one by leaving out the others, as in: {options}",
             samples[0].file,
         )
-    return chosen[0], [f"Of the family's platforms, {chosen[0]} was read."] * (len(sizes) > 1)
+    notes = [f"Of the family's platforms, {chosen[0]} was read."] if len(sizes) > 1 else []
+    return chosen[0], notes
 
 
 def _sample_values(sample: Entity) -> TableStudy | None:

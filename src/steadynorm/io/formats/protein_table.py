@@ -120,7 +120,7 @@ def protein_study(
     ]
     proteins = None if protein is None else annotation.pop(grid.names[protein], [None] * len(ids))
     if entry is not None and (entries := annotation.pop(grid.names[entry], None)):
-        annotation["Contaminant"] = ["+" * bool(_CONTAMINANT.match(n or "")) for n in entries]
+        annotation["Contaminant"] = ["+" if _CONTAMINANT.match(n or "") else "" for n in entries]
     runs, values = _add_up(list(chosen.runs.values()), study.values)
     headers = {run: grid.names[at] for at, run in reversed(list(chosen.runs.items()))}
     sheet = {} if runs == list(study.samples) else {"title": [headers[run] for run in runs]}

@@ -29,7 +29,7 @@ _ANY_QUANTITY = r"[^\t,;\"]\.(?:pg|pep|eg|fg|ptm)\.(?:[a-z0-9]*quantity|ibaq)"
 def read(source: Source, hints: Hints) -> TableStudy:
     grid = TextGrid(source.data, source.path, header_with(_ANY_QUANTITY))
     site, peptide = grid.find("PTM.CollapseKey"), grid.find(*_PEPTIDE_COLUMNS)
-    names = ("PTM.Quantity", *_OF_PEPTIDES * (peptide is not None), *_OF_PROTEINS)
+    names = ("PTM.Quantity", *(() if peptide is None else _OF_PEPTIDES), *_OF_PROTEINS)
     offered = [quantity(grid, name, rf"(.+)\.{loosely(name)}\W?") for name in names]
     chosen = choose_quantity(grid, offered, hints)
     protein = None

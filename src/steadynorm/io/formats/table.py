@@ -5,7 +5,7 @@ from functools import partial
 from itertools import chain
 
 from steadynorm.core.errors import InputError
-from steadynorm.core.names import listing
+from steadynorm.core.names import counted, listing
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats.format import Format, Hints
 from steadynorm.io.sheet import is_cls, is_sdrf
@@ -42,8 +42,8 @@ def read(source: Source, hints: Hints) -> TableStudy:
             source.path,
         )
     roles = _roles(grid, hints)
-    if skipped := len(grid.above):
-        grid.notes.append(f"{skipped} line{'s' * (skipped > 1)} above the header held no data.")
+    if grid.above:
+        grid.notes.append(f"{counted(len(grid.above), 'line')} above the header held no data.")
     kind = "Excel" if source.worksheet else f"{_SEPARATED[grid.separator]}-separated"
     study = _study(grid, roles, f"{kind} table")
     labels = {} if roles.transposed else grid.label_columns(roles.values, roles.id or 0)

@@ -73,10 +73,8 @@ def _data_rows(ids: Cells, values: Floats, notes: list[str]) -> Bools:
     )
     others = []
     if last_blank and _are_blank(values, range(last_blank, len(ids))).all():
-        others, filled = (
-            [at for at in filled if at > last_blank],
-            [at for at in filled if at < last_blank],
-        )
+        others = [at for at in filled if at > last_blank]
+        filled = [at for at in filled if at < last_blank]
     ends = dict.fromkeys(filled[:5] + filled[-5:])
     others += [at for at in ends if counts_leftover_reads(ids[at] or "")]
     others += takewhile(lambda at: names_a_sample_fact(ids[at] or ""), reversed(filled))

@@ -56,9 +56,8 @@ def _confounding(groups: Ints, column: Sequence[str | None]) -> str | None:
     labels = [label for label in column if label]
     groups = np.unique(groups[[bool(label) for label in column]], return_inverse=True)[1]
     dated = all(map(_ISO_DATE.match, labels))
-    batches = np.unique([label[:10] for label in labels] if dated else labels, return_inverse=True)[
-        1
-    ]
+    days = [label[:10] for label in labels] if dated else labels
+    batches = np.unique(days, return_inverse=True)[1]
     table = np.zeros((groups.max() + 1, batches.max() + 1))
     np.add.at(table, (groups, batches), 1)
     if min(table.shape) < 2:

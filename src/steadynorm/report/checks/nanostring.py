@@ -56,9 +56,8 @@ def check_lanes(result: Result) -> Verdict:
         faults[f"Under {_IMAGED:.0%} of the lane could be imaged"] = imaged < _IMAGED * planned
     if np.isfinite(density).any():
         low, high = _DENSITIES
-        faults[f"The binding density is outside {low} to {high}"] = (density < low) | (
-            density > high
-        )
+        outside = (density < low) | (density > high)
+        faults[f"The binding density is outside {low} to {high}"] = outside
     return _verdict(result, "lanes", "Lanes", faults, "Imaging and binding density are in range.")
 
 

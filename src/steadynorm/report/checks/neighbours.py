@@ -25,20 +25,15 @@ def check_outliers(result: Result) -> Verdict:
     if not far:
         return verdict("pass", result.words("No array is unusually far from the others."))
     found = names(result, far)
-    them, weighted = "it" if len(far) == 1 else "them", result.analysis.sample_weights is not None
-    offered = not weighted and bool(result.design.contrasts)
+    them = "it" if len(far) == 1 else "them"
     described = [f"{name} ({far[at]:.1f} times)" for name, at in zip(found, far, strict=True)]
-    return verdict(
-        "attention",
-        result.words("Much further from the other arrays than is usual in this study: ")
-        + listed(described)
-        + f". Check what happened to {them}. "
-        + f"The tests already give {them} less weight. " * weighted
-        + f"--sample-weights gives {them} less weight in the tests. " * offered
-        + f"To leave {them} out, {adding(found)}",
-        found,
-        found,
-    )
+    message = result.words("Much further from the other arrays than is usual in this study: ")
+    message += f"{listed(described)}. Check what happened to {them}."
+    if result.analysis.sample_weights is not None:
+        message += f" The tests already give {them} less weight."
+    elif result.design.contrasts:
+        message += f" --sample-weights gives {them} less weight in the tests."
+    return verdict("attention", f"{message} To leave {them} out, {adding(found)}", found, found)
 
 
 def check_duplicates(result: Result) -> Verdict:
@@ -72,12 +67,12 @@ def check_duplicates(result: Result) -> Verdict:
     groups = group_codes(result)
     sizes = np.bincount(groups)[groups]
     spare = names(result, sorted({max(pair, key=lambda at: (sizes[at], at)) for pair in found}))
-    mixed = any(groups[first] != groups[second] for first, second in found)
-    return verdict(
-        "attention",
-        f"Identical, or far more alike than replicates are in this study: {listed(described)}. "
-        + "They are in different groups, so check their labels. " * mixed
-        + f"A sample counted twice makes p-values too small. To count it once, {adding(spare)}",
-        names(result, np.unique(found)),
-        spare,
+    message = (
+        f"Identical, or far more alike than replicates are in this study: {listed(described)}."
     )
+    if any(groups[first] != groups[second] for first, second in found):
+        message += " They are in different groups, so check their labels."
+    message += (
+        f" A sample counted twice makes p-values too small. To count it once, {adding(spare)}"
+    )
+    return verdict("attention", message, names(result, np.unique(found)), spare)

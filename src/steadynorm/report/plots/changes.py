@@ -30,6 +30,7 @@ from steadynorm.report.style import (
     key,
     styled,
 )
+from steadynorm.report.tables import SMALLEST_P
 from steadynorm.result import Result
 from steadynorm.stats.descriptive import density, density_grid
 
@@ -45,7 +46,7 @@ def volcano(result: Result, differential: Tests = None) -> Figure:
     tested = _tested(result, differential)
     figure, found = contrast_panels(result, [changes.name for changes in tested])
     for axes, changes in zip(found, tested, strict=True):
-        x, y = changes.log2_fold_change, -np.log10(np.maximum(changes.p_value, 1e-300))
+        x, y = changes.log2_fold_change, -np.log10(np.maximum(changes.p_value, SMALLEST_P))
         up, down, bounds = changes.up, changes.down, changes.bounds
         for members, colour in ((~up & ~down, GREY), (up, UP), (down, DOWN)):
             plain, among = members & (bounds == 0), len(x) if colour == GREY else (up | down).sum()
@@ -80,9 +81,8 @@ def p_value_histogram(result: Result, differential: Tests = None) -> Figure:
 def quantile_shift(result: Result, differential: Tests = None) -> Figure:
     """The fold changes of this result, and those that the usual method would have given."""
     usual = result.assay.usual_name
-    pairs = [each[:2] for each in most_affected(result, changes_of(result, differential))][
-        :MOST_SHIFTS
-    ]
+    affected = most_affected(result, changes_of(result, differential))
+    pairs = [(ours, theirs) for ours, theirs, _ in affected[:MOST_SHIFTS]]
     needed(pairs or None, f"groups, and a method other than {usual}", "Give group labels.")
     entries = [(f"{result.method_name} (this result)", STEADY), (f"{usual} normalization", ORANGE)]
     names = [ours.name for ours, _ in pairs]

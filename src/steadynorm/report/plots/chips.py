@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from steadynorm.report.checks.surfaces import FEWEST_CHIPS, Departures
 from steadynorm.report.plots.common import (
+    CROWDED,
     array_panels,
     colours,
     needed,
@@ -46,10 +47,8 @@ def chip_images(result: Result) -> Figure:
         axes.text(left, start - 0.04, label, size=8.5)
         for row, (name, images, colour_map, (low, high)) in enumerate(rows):
             top, shades = start + row * (tall + 0.05), colormaps[colour_map].resampled(_SHADES)
-            image, extent = (
-                images[:, chip].reshape(surfaces.shape),
-                (left, left + 1, top + tall, top),
-            )
+            image = images[:, chip].reshape(surfaces.shape)
+            extent = left, left + 1, top + tall, top
             axes.imshow(image, shades, vmin=low, vmax=high, extent=extent, interpolation="none")
             if not left:
                 axes.text(
@@ -73,7 +72,7 @@ def chip_measures(result: Result) -> Figure:
     ]
     figure, found, places = array_panels(result, len(needed(measures or None, *_RAW_CHIPS)))
     shades = colours(result, np.arange(len(places)))
-    size, crowded = float(np.clip(600 / len(places), 4, 36)), len(places) > 200
+    size, crowded = float(np.clip(600 / len(places), 4, 36)), len(places) > CROWDED
     for axes, (label, values) in zip(found, measures, strict=True):
         axes.scatter(places, values, size, shades, lw=0, clip_on=False, rasterized=crowded)
         axes.set(ylabel=label, ylim=(0, max(1.1 * values.max(), 1)))

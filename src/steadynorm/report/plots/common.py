@@ -35,6 +35,7 @@ T = TypeVar("T")
 MOST_PANELS = 6  # contrasts or hidden components in one figure
 MOST_SHIFTS = 3
 MOST_NAMED = 36
+CROWDED = 200  # arrays; the marks of more are drawn as an image, which keeps the page small
 THREE_ARRAYS = ("three samples", "Give more samples.")
 _MOST_MARKED = 6
 
@@ -206,7 +207,7 @@ def group_strips(axes: Axes, result: Result, shown: Ints, *, beside: bool = Fals
     starts = np.flatnonzero(np.diff(group_codes(result)[shown], prepend=-1))
     ends, shades = (starts - 0.5, np.append(starts[1:], len(shown)) - 0.5), colours(result, shown)
     place = [high - 7 * (low - high) / axes.bbox.height] * len(starts)
-    for draw in (axes.hlines, axes.vlines)[: 1 + beside]:
+    for draw in (axes.hlines, axes.vlines) if beside else (axes.hlines,):
         draw(place, *ends, [shades[at] for at in starts], lw=5, clip_on=False)
     axes.set(xlim=(left, right), ylim=(low, high))
 

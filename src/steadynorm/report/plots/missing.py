@@ -7,6 +7,7 @@ from steadynorm.analysis.missing_values import measured_counts, observed_counts
 from steadynorm.analysis.usual import band_means, intensity_bands
 from steadynorm.report.checks.missing import missing_shares
 from steadynorm.report.plots.common import (
+    CROWDED,
     MOST_NAMED,
     NothingToPlotError,
     array_panels,
@@ -35,7 +36,7 @@ def missing_by_run(result: Result) -> Figure:
     count = len(places)
     width = float(np.clip(50 * (figure.get_figwidth() - 0.85) / count, 0.5, 22))  # points
     shades = colours(result, np.arange(count))
-    axes.vlines(places, 0, percents, shades, lw=width, rasterized=count > 200)
+    axes.vlines(places, 0, percents, shades, lw=width, rasterized=count > CROWDED)
     axes.set(ylabel="% missing", ylim=(0, 1.15 * percents.max()))
     bars = np.column_stack([np.zeros(count), percents])
     on_hover(Points(axes, places[:, None], bars, sample_names(result)))

@@ -7,6 +7,7 @@ from steadynorm.core.matrix import Matrix
 from steadynorm.core.types import Bools, Floats
 from steadynorm.methods.steady.evidence import SteadyEvidence
 from steadynorm.report.plots.common import (
+    CROWDED,
     array_panels,
     colours,
     contrast_labels,
@@ -114,7 +115,7 @@ def array_effects(result: Result) -> Figure:
     shades = colours(result, np.arange(len(offsets)))
     zero_line(axes)
     known = np.isfinite(reach)
-    crowded = len(offsets) > 200
+    crowded = len(offsets) > CROWDED
     axes.vlines(
         places[known],
         (offsets - reach)[known],

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from steadynorm.report.plots.common import (
+    CROWDED,
     MOST_NAMED,
     THREE_ARRAYS,
     array_panels,
@@ -73,18 +74,16 @@ def rle(result: Result) -> Figure:
     lowest, low, centre, high, highest = np.nan_to_num(relative.boxes)
     figure, (axes,), places = array_panels(result)
     count = len(places)
-    shades, slot = (
-        colours(result, np.arange(count)),
-        72 * (figure.get_figwidth() - 0.85) / count,
-    )  # points for each array
+    shades = colours(result, np.arange(count))
+    slot = 72 * (figure.get_figwidth() - 0.85) / count  # points for each array
     box = float(np.clip(0.7 * slot, 0.5, 22))
     zero_line(axes)
     for bottom, top, width, alpha in (
         (lowest, highest, min(box, 1.2), 0.45),
         (low, high, box, 0.9),
     ):
-        axes.vlines(places, bottom, top, shades, lw=width, alpha=alpha, rasterized=count > 200)
-    axes.plot(places, centre, "_", color=INK, ms=max(box, 1), mew=1.1, rasterized=count > 200)
+        axes.vlines(places, bottom, top, shades, lw=width, alpha=alpha, rasterized=count > CROWDED)
+    axes.plot(places, centre, "_", color=INK, ms=max(box, 1), mew=1.1, rasterized=count > CROWDED)
     axes.set_ylabel("log2, less the median")
     on_hover(
         Points(axes, places[:, None], np.column_stack([lowest, highest]), sample_names(result))
