@@ -23,7 +23,7 @@ from steadynorm.stats.voom import precision_weights
 
 _TYPICAL_READS = 10  # what a kept gene reaches at the median depth
 _SHALLOW_READS = 3  # and in the shallowest group, below which log counts depend on depth
-ANCHOR_READS = 20
+ANCHOR_READS = 20  # what a gene needs there to anchor others
 VOOM = (
     "Law CW, Chen Y, Shi W, Smyth GK (2014). voom: precision weights unlock linear model analysis "
     "tools for RNA-seq read counts. Genome Biology 15, R29."

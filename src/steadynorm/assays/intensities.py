@@ -21,6 +21,8 @@ from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.engine.engine import Engine
 
 _FEWEST_ANCHORS = 100
+# To anchor others, a row must be above the noise, or present, in this share of every group.
+_ABOVE_NOISE, _PRESENT = 0.9, 0.6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +49,8 @@ class Intensities(Assay):
         survey, conversion, design = request.survey, request.conversion, request.design
         values, unreliable = survey.study.values, None
         if conversion.floored:
-            unreliable = weakest(_least_share(values, design, lambda x: x > conversion.noise), 0.9)
+            share = _least_share(values, design, lambda part: part > conversion.noise)
+            unreliable = weakest(share, _ABOVE_NOISE)
         elif conversion.zeros_are_gaps or survey.has_gaps:
             least = 0 if conversion.zeros_are_gaps else -1
             unreliable = often_missing(values, design, lambda part: np.abs(part) > least)
@@ -171,7 +174,7 @@ def often_missing(
     values: Any, design: Design, seen: Callable[[Any], Bools] = np.asarray
 ) -> Bools | None:
     """Dim features go missing first, which biases the values that remain."""
-    return weakest(_least_share(values, design, seen), 0.6)
+    return weakest(_least_share(values, design, seen), _PRESENT)
 
 
 def _least_share(values: Floats, design: Design, measured: Callable[[Floats], Bools]) -> Floats:

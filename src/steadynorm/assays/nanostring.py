@@ -55,8 +55,7 @@ class NanoString(Counts):
 
 def _classes(study: Study) -> list[str]:
     """Each row's code class, or for want of that, what its name says."""
-    stated = (cells for name, cells in study.annotation.items() if name == "CodeClass")
-    if (cells := next(stated, None)) is not None:
+    if (cells := study.annotation.get("CodeClass")) is not None:
         return [(cell or "").lower() for cell in cells]
     kinds = {"POS": "positive", "NEG": "negative"}
     return [kinds[found[1]] if found else "" for found in map(_CONTROL_NAME.fullmatch, study.ids)]

@@ -24,7 +24,9 @@ from steadynorm.stats.descriptive import row_means
 _SYMBOL = re.compile(r"(?!.*\d{4})(?=.*[A-Z\d])[A-Za-z][A-Za-z\d./-]+|(POS|NEG)(_.*)?")
 _MOST_PROBE_SETS = 5  # of a typical gene; chips' probes and replicate spots come by the ten
 _LONE_SHARE = 0.2  # of genes with one row, which must then be a whole measurement
-_LIVELY, _OUTVOTED_SHARE = 3.0, 0.01
+# A summary would hide a gene whose brightest row has this many times the SD of its middle one.
+_SD_RATIO = 3.0
+_HIDDEN_SHARE = 0.01  # of genes like that, which marks the rows as probe sets
 
 
 @dataclass(frozen=True)
@@ -109,5 +111,5 @@ def are_probe_sets(study: Study, matrix: Matrix) -> bool:
     starts = sizes.cumsum() - sizes
     lead = variance[np.lexsort((-level, codes))[starts]]
     middle = variance[np.lexsort((variance, codes))[starts + (sizes - 1) // 2]]
-    outvoted = lead > _LIVELY**2 * np.maximum(middle, np.median(variance))
-    return bool(outvoted.mean() >= _OUTVOTED_SHARE)
+    hidden = lead > _SD_RATIO**2 * np.maximum(middle, np.median(variance))
+    return bool(hidden.mean() >= _HIDDEN_SHARE)

@@ -1,6 +1,5 @@
 """One look at a table's values: their scale, what their zeros mean, and what must be refused."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar, get_args
@@ -14,12 +13,12 @@ from steadynorm.core.names import listing
 from steadynorm.core.normalized import LOG2_PER_UNIT, Conversion
 from steadynorm.core.study import Study, TableStudy
 from steadynorm.core.types import Bools, Floats, Scale
-from steadynorm.io.spelling import quantity_words
+from steadynorm.io.spelling import quantity_words, repeats
 from steadynorm.stats.noise_floor import noise_floor
 
 S = TypeVar("S", bound=Study)
-_SAMPLE_VALUES = 30_000
-_FOLD = 4096
+_SAMPLE_VALUES = 30_000  # in `Survey.sample`
+_FOLD = 4096  # values in a row of `_per_array`, once short rows are laid end to end
 ASKED = "that scale was asked for"
 HIGHEST_LOG = 50  # mass spectrometers reach 2^40
 _HIGHEST_STATED = 43  # in log2; a table of log2 values that says log10 would reach further
@@ -80,7 +79,7 @@ def survey_table(study: TableStudy) -> Survey:
         lows = per_column(partial(_per_array, np.fmin), values)
     survey = Survey(study, lows, per_column(partial(_per_array, np.fmax), values), has_gaps)
 
-    if twice := [name for name, count in Counter(study.samples).items() if count > 1]:
+    if twice := repeats(study.samples):
         raise survey.error(f"Several samples are named {listing(twice)}.", "Rename them.")
     if np.isinf(survey.lows).any() or np.isinf(survey.highs).any():
         infinite = np.isinf(values)

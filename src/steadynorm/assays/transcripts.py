@@ -9,6 +9,7 @@ from steadynorm.assays.assay import Placer, Recipe, Request, RunMethod
 from steadynorm.assays.counts import Counts
 from steadynorm.assays.placing import ABSENT, freeze_table, match_rows, place_table
 from steadynorm.assays.probes import shared_annotation
+from steadynorm.core.design import codes_of
 from steadynorm.core.errors import InputError
 from steadynorm.core.matrix import Matrix
 from steadynorm.core.normalized import Normalized
@@ -106,9 +107,8 @@ class Transcripts(Counts):
 
 def _numbered(study: Study) -> tuple[list[str], Ints]:
     """The genes in the order in which they first appear, and each row's place among them."""
-    numbers: dict[str, int] = {}
-    genes = np.array([numbers.setdefault(gene, len(numbers)) for gene in study.genes or ()])
-    return list(numbers), genes
+    genes = study.genes or ()
+    return list(dict.fromkeys(genes)), codes_of(genes)
 
 
 def _of_genes(study: TableStudy, ids: Sequence[str], sums: Floats) -> TableStudy:

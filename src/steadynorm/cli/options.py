@@ -88,10 +88,8 @@ Expect = Annotated[
     Literal["up", "down", "balanced"] | None,
     option("--expect", None, "Which way most changes go in the first contrast, if in doubt."),
 ]
-Scale = Annotated[
-    Literal["auto", "log2", "log10", "ln", "linear", "counts", "ct"],
-    option("--scale", None, "The input's scale."),
-]
+_Scales = Literal["auto", "log2", "log10", "ln", "linear", "counts", "ct"]
+Scale = Annotated[_Scales, option("--scale", None, "The input's scale.")]
 Assay = Annotated[
     str | None, option("--assay", "NAME", "What a table holds, such as proteins or intensities.")
 ]
@@ -156,8 +154,7 @@ GeneSets = Annotated[
 ]
 ModelFile = Annotated[Path, argument("MODEL", "The model.npz of a finished run, or its folder.")]
 NewScale = Annotated[
-    Literal["auto", "log2", "log10", "ln", "linear", "counts", "ct"],
-    option("--scale", None, "The new samples' scale. Default: that of the study's input."),
+    _Scales, option("--scale", None, "The new samples' scale. Default: that of the study's input.")
 ]
 Methods = Annotated[
     list[str] | None,

@@ -9,7 +9,7 @@ from typing import Any
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns
-from steadynorm.io.gene_ids import bare_id, respelling_notes, respellings
+from steadynorm.io.gene_ids import SEVERAL, bare_id, respelling_notes, respellings
 from steadynorm.io.geo_records import is_soft, platform_grids
 from steadynorm.io.records import named_columns, record_grid
 from steadynorm.io.sheet import frame_columns
@@ -51,7 +51,7 @@ def read_annotation(table: Any, *id_kinds: Sequence[str]) -> tuple[Columns, str]
 
 def _merged(cells: Sequence[str | None], rows: Sequence[int]) -> str | None:
     """Several rows for one id give several symbols, written as GEO writes them."""
-    return " /// ".join(dict.fromkeys(filter(None, (cells[at] for at in rows)))) or None
+    return SEVERAL.join(dict.fromkeys(filter(None, (cells[at] for at in rows)))) or None
 
 
 def read_probe_map(table: Any, probes: Sequence[str]) -> Cells:
@@ -145,11 +145,11 @@ def gene_columns(columns: Columns) -> Columns:
 def _spaced(cell: str | None) -> str | None:
     if cell is None or cell == "---":  # Affymetrix's blank
         return None
-    return re.sub(r"\s*///\s*", " /// ", cell) if "///" in cell else cell
+    return re.sub(r"\s*///\s*", SEVERAL, cell) if "///" in cell else cell
 
 
 def _assigned(cell: str | None) -> str | None:
     """Affymetrix's gene arrays list `accession // symbol // title ...` for each transcript."""
     fields = (transcript.split("//") for transcript in (cell or "").split("///"))
     symbols = (parts[1].strip() for parts in fields if len(parts) > 1)
-    return " /// ".join(dict.fromkeys(name for name in symbols if name != "---")) or None
+    return SEVERAL.join(dict.fromkeys(name for name in symbols if name != "---")) or None

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.types import Scale
-from steadynorm.io.spelling import column_key, find_column, stated_scale
+from steadynorm.io.spelling import column_key, find_column, shared_start, stated_scale
 from steadynorm.io.tabular.grid import Cells, tidy
 from steadynorm.io.tabular.header import first_row
 from steadynorm.io.tabular.rows import split_line
@@ -110,7 +110,7 @@ def add_title_groups(columns: dict[str, Cells]) -> list[str]:
     if None in titles or find_column(list(columns), "group") is not None:
         return []
     words = [re.findall(r"[^\s_,]+", _REPLICATE.sub("", title or "")) for title in titles]
-    start, end = _shared_start(words), _shared_start([each[::-1] for each in words])
+    start, end = shared_start(words), shared_start([each[::-1] for each in words])
     if any(len(each) <= start + end for each in words):  # one name is part of another
         start, end = max(min(start, min(map(len, words)) - 1), 0), 0
     groups = [" ".join(each[start : len(each) - end]) for each in words]
@@ -119,10 +119,6 @@ def add_title_groups(columns: dict[str, Cells]) -> list[str]:
         return []
     columns["group"] = list(groups)
     return [f"The sheet's column 'group' was made from the samples' titles: {listing(sizes)}."]
-
-
-def _shared_start(titles: Sequence[Sequence[str]]) -> int:
-    return len(list(takewhile(lambda words: len(set(words)) == 1, zip(*titles, strict=False))))
 
 
 def processing_scale(samples: Sequence[Fields], legends: Iterable[str] = ()) -> Scale | None:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from pathlib import Path
 
 from steadynorm.core.errors import InputError
@@ -120,6 +121,11 @@ def without_shared_affixes(names: Sequence[str]) -> Iterator[list[str]]:
     for before, _, after in cuts:
         if all(name.startswith(before) and name.endswith(after) for name in names):
             yield [name[len(before) : len(name) - len(after)] for name in names]
+
+
+def shared_start(names: Sequence[Sequence[str]]) -> int:
+    """How many letters, or words, all names begin with."""
+    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*names, strict=False))))
 
 
 def is_misspelling(name: str, other: str) -> bool:

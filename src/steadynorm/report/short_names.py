@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
+
+from steadynorm.io.spelling import shared_start
 
 LONGEST_LABEL = 26
 # With the separators that follow it.
@@ -36,7 +38,7 @@ def distinct(names: Sequence[str], most: int = LONGEST_LABEL) -> list[str]:
     labels: dict[str, str] = {}
     for label, owners in alike.items():
         # Where the cut took what tells names apart, show them from where they first differ.
-        start = max(_shared(owners) - most // 3, 0)
+        start = max(shared_start(owners) - most // 3, 0)
         for name in owners:
             labels[name] = label if len(owners) == 1 else _from(name, start, most)
     if len(set(labels.values())) < len(labels):
@@ -56,8 +58,8 @@ def _without_common_words(names: Sequence[str]) -> list[list[str]]:
     """Each name's words, but for those that all begin or end with. Each keeps at least one."""
     words = [_WORD.findall(name) for name in names]
     spare = max(min(map(len, words)) - 1, 0)
-    head = min(_shared(words), spare)
-    tail = min(_shared([each[::-1] for each in words]), spare - head)
+    head = min(shared_start(words), spare)
+    tail = min(shared_start([each[::-1] for each in words]), spare - head)
     kept = [each[head : len(each) - tail] for each in words]
     return [[*each[:-1], _JOINT.sub("", each[-1])] for each in kept] if tail else kept
 
@@ -67,7 +69,7 @@ def _without_shared_starts(names: list[list[str]], most: int) -> list[str]:
     order, shared = sorted(range(len(names)), key=names.__getitem__), [0] * len(names)
     for pair in pairwise(order):
         for at in pair:
-            shared[at] = max(shared[at], _shared([names[each] for each in pair]))
+            shared[at] = max(shared[at], shared_start([names[each] for each in pair]))
     texts = []
     for words, spare in zip(names, shared, strict=True):
         text = "".join(words)
@@ -75,8 +77,3 @@ def _without_shared_starts(names: list[list[str]], most: int) -> list[str]:
             text = "…" + text.removeprefix("…")[len(word) :] if len(text) > most else text
         texts.append(text)
     return texts
-
-
-def _shared(names: Sequence[Sequence[str]]) -> int:
-    """How many letters, or words, all names begin with."""
-    return len(list(takewhile(lambda column: len(set(column)) == 1, zip(*names, strict=False))))

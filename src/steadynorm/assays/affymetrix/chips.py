@@ -23,14 +23,14 @@ from steadynorm.core.study import ChipStudy, Layout, Reader, Study
 from steadynorm.core.types import Bools, Floats
 from steadynorm.engine.engine import Engine
 from steadynorm.io.affymetrix.cel import CelReader, all_at_once, collecting
-from steadynorm.io.affymetrix.layout import UNKNOWN, check_chip
+from steadynorm.io.affymetrix.layout import check_chip
 from steadynorm.methods.registry import typed_options
 
 _SCANNER_CEILINGS = ((46_000, 46_500), (65_000, 65_536))  # the GeneArray's, and later scanners'
-_BACKGROUND_QUANTILE = 0.02
-_FEWEST_SETS, _MOST_SETS = 1000, 4000
+_BACKGROUND_QUANTILE = 0.02  # of the PM cells; an injected change scales only what lies above it
+_FEWEST_SETS, _MOST_SETS = 1000, 4000  # that `is_scrambled` judges by
 _UNRELATED = 0.07  # under their own layouts, real chips give 0.2 or more
-_PATTERNED = 0.3
+_PATTERNED = 0.3  # the correlation of neighbouring cells that marks a real scan
 
 
 class Affymetrix(Assay):
@@ -76,8 +76,7 @@ class Affymetrix(Assay):
     ) -> tuple[Matrix, bool, list[str]]:
         _check_scale(scale)
         frozen, own, new = recipe.arrays["summary"], self.layout(recipe), _chips(study)
-        names = [] if own.name == UNKNOWN else [own.name]
-        check_chip(names, (own.columns, own.rows), new.chip, (new.layout.columns, new.layout.rows))
+        check_chip(own, new.chip, new.layout.columns, new.layout.rows)
         summary, place_array = find_summary(str(frozen["summary"])), probe_placer(frozen, placers)
 
         def place(cells: Floats) -> Floats:

@@ -35,8 +35,7 @@ def read_chips(
     chip, columns, rows = _one_chip(readers)
     files, notes = [], []
     if isinstance(layout, Layout):
-        claims = [layout.name] if layout.name != UNKNOWN else []
-        check_chip(claims, (layout.columns, layout.rows), chip, (columns, rows))
+        check_chip(layout, chip, columns, rows)
     else:
         source = _layout_source(readers, layout, chip)
         if source is None:

@@ -105,11 +105,10 @@ def read_layout(files: Sequence[StoredFile], chip: str, columns: int, rows: int)
     )
 
 
-def check_chip(
-    claims: Sequence[str], claimed_size: tuple[int, int], chip: str, size: tuple[int, int]
-) -> None:
+def check_chip(layout: Layout, chip: str, columns: int, rows: int) -> None:
     """Refuse arrays of another chip than that of a layout that is settled, as a model's is."""
-    if found := _mismatch(claims, claimed_size, chip, size):
+    claims = [] if layout.name == UNKNOWN else [layout.name]
+    if found := _mismatch(claims, (layout.columns, layout.rows), chip, (columns, rows)):
         raise InputError(
             f"The CEL files are of {chip}, and the stored layout is for another chip: it {found}.",
             "Give samples of that chip, or normalize these as a study of their own.",

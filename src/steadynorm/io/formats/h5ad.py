@@ -71,7 +71,7 @@ def _are_whole(values: Floats) -> bool:
     return not ((values < 0) | (values > np.floor(values))).any()
 
 
-def read(source: Source, hints: Hints) -> TableStudy:
+def read(source: Source, _: Hints) -> TableStudy:
     anndata = import_extra("anndata", "anndata", "Reading h5ad")
     h5py = import_extra("h5py", "anndata", "Reading h5ad")
     try:

@@ -22,7 +22,7 @@ _COUNTS = "Num.?Reads|est.counts|expected.count"
 _STAR = re.compile(rb'(?m)^ *"?N_unmapped"?([\t,; ]+"?\d+"?){3}[\t,; ]*\n')
 _STRANDS = ("both strands", "the first read's strand", "the second read's strand")
 _STRANDED, _LEANING = 0.8, 0.7  # shares of the reads on one strand: in the study, in every file
-_UNLIKE_SHARES = 0.25
+_UNLIKE_SHARES = 0.25  # halfway from an unstranded library's share, 0.5, to a stranded one's
 
 
 def read_estimates(source: Source, _: Hints) -> TableStudy:

@@ -9,7 +9,7 @@ from pathlib import Path
 from steadynorm.core.errors import InputError
 from steadynorm.engine.budget import Budget
 from steadynorm.io.stored_file import StoredFile
-from steadynorm.io.tabular.spool import Spooled, spooled
+from steadynorm.io.tabular.spool import Spooled, is_utf8, spooled, with_newlines
 
 PARQUET_MAGIC = b"PAR1"
 HDF5_MAGIC = b"\x89HDF\r\n\x1a\n"
@@ -77,7 +77,7 @@ def unpack(path: Path, data: bytes) -> list[Source]:
 def text_source(path: Path, data: bytes) -> Source:
     """The text of a file as UTF-8, with `\\n` as its only line end."""
     notes = []
-    if not data.isascii() and data.decode(errors="ignore").encode() != data:
+    if not is_utf8(data):
         data, note = _decoded(path, data)
         notes.append(note)
     if b"\0" in data:
@@ -86,9 +86,7 @@ def text_source(path: Path, data: bytes) -> Source:
             "Save the table as CSV, TSV, xlsx or Parquet.",
             path,
         )
-    data = data.removeprefix(codecs.BOM_UTF8)
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
-    return Source(path, data, notes=notes)
+    return Source(path, with_newlines(data.removeprefix(codecs.BOM_UTF8)), notes=notes)
 
 
 def _decoded(path: Path, data: bytes) -> tuple[bytes, str]:

@@ -50,10 +50,10 @@ def spooled(file: StoredFile, budget: Budget) -> list[Spooled]:
     spool, blank = _Spool(), b""
     with closing(_pieces(file, max(budget.text // 4, _LEAST_BYTES))) as texts:
         for text in texts:
-            if b"\0" in text or not (text.isascii() or _is_utf8(text)):
+            if b"\0" in text or not is_utf8(text):
                 return []
             text = blank + text if pieces else blank + text.removeprefix(codecs.BOM_UTF8)
-            text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+            text = with_newlines(text)
             body = text.rstrip(b"\n")
             blank = text[len(body) + bool(body) :]
             if body:
@@ -78,5 +78,10 @@ def _pieces(file: StoredFile, size: int) -> Generator[bytes]:
     yield b"".join(held)
 
 
-def _is_utf8(text: bytes) -> bool:
-    return text.decode(errors="ignore").encode() == text
+def is_utf8(text: bytes) -> bool:
+    return text.isascii() or text.decode(errors="ignore").encode() == text
+
+
+def with_newlines(text: bytes) -> bytes:
+    """With `\\n` as the only line end."""
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text

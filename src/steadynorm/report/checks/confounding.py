@@ -14,8 +14,8 @@ from steadynorm.result import Result
 
 _HANDLING = re.compile(r"(?<![a-z])(batch|(scan|hyb[a-z]*|run)[ _.-]?date|plate(?![a-z]))", re.I)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_STRONG, _SIGNIFICANT = 0.2, 0.02
-_FEWEST_IN_SEQUENCE = 6
+_STRONG, _SIGNIFICANT = 0.2, 0.02  # Cramér's V squared, and its p-value
+_FEWEST_IN_SEQUENCE = 6  # fewer samples too often fall into their groups' order by chance
 
 
 def check_confounding(result: Result) -> Verdict:

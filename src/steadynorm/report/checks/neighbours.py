@@ -11,6 +11,7 @@ from steadynorm.report.sampling import deviations, group_codes
 from steadynorm.result import Result
 from steadynorm.stats.neighbours import ROUNDING, find_neighbours
 
+# Of the typical distance to a nearest neighbour: suspect unless it has a cause, and a copy.
 _NEAR_RATIO, _COPY_RATIO = 0.45, 0.1
 
 

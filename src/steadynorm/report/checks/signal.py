@@ -15,7 +15,7 @@ _ARRAYS_COMPARED = 12
 _SAME, _NEARLY_SAME = 0.002, 0.02  # spread of the arrays' quantiles, over the genes' quartile range
 _OFF_CENTRE = 0.25  # log2
 _SATURATED_SHARE = 0.01
-_PRESENT_POINTS = 10.0
+_PRESENT_POINTS = 10.0  # percentage points under the median of the chip's group
 
 
 def check_prior_normalization(result: Result) -> Verdict:

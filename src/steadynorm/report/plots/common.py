@@ -14,6 +14,7 @@ from steadynorm.analysis.changes import Changes
 from steadynorm.analysis.usual import Judgement, Safety
 from steadynorm.core.errors import InputError
 from steadynorm.core.types import Floats, Ints
+from steadynorm.io.gene_ids import SEVERAL
 from steadynorm.report.quality import check_quality
 from steadynorm.report.sampling import find_evidence, group_codes
 from steadynorm.report.sheet import Sheet
@@ -84,7 +85,7 @@ def gene_labels(result: Result, rows: Ints) -> list[str]:
     """Each gene's symbol, or else its id. Of several symbols, the first."""
     symbols = result.annotation.get("symbol")
     labels = ((symbols and symbols[row]) or result.data.ids[row] for row in rows)
-    return [re.sub(" /// .*", " …", label) for label in labels]
+    return [re.sub(f"{SEVERAL}.*", " …", label) for label in labels]
 
 
 def leading(changes: Sequence[Changes], most: int = MOST_PANELS) -> list[Changes]:
