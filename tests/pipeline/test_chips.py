@@ -176,3 +176,15 @@ def test_classic_rma_loads_no_slow_library():
         "print(*{'scipy', 'pandas', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_masked_cells_stay_gaps_in_a_comparison_and_its_experiments(tmp_path):
+    layout = files.write_study(tmp_path, arrays=3, sets=60)
+    masked = [divmod(cell, layout.columns)[::-1] for cell in layout.pm[:15]]
+    image = files.make_images(layout, 3)[0]
+    (tmp_path / "a00.CEL").write_bytes(files.text_cel(image, masked=masked))
+    source = sn.compare(sn.read(tmp_path), methods="quantile", masks=True).unnormalized
+    assert np.argwhere(np.isnan(source.values)).tolist() == [[0, 0]]
+    changed = source.assay.inject(source.study, source.data, np.ones(3, bool), np.zeros(60))
+    again = sn.normalize(changed, method="none", masks=True)
+    assert_allclose(again.values, source.values)

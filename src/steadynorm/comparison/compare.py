@@ -69,7 +69,8 @@ def compare(
     tests = split_off_tests(choices)
     if seed < 0:
         raise InputError(f"The seed is {seed}.", "Give a value of at least 0.")
-    if isinstance(matrix, Study):
+    # Masks are in the files, and not in the cells that are held.
+    if isinstance(matrix, Study) and not choices.get("masks"):
         engine = Engine(threads=choices.get("threads"), memory=choices.get("memory"))
         with stage("Reading"):
             matrix = matrix.held(engine.build)

@@ -91,7 +91,9 @@ class Affymetrix(Assay):
         factors[slice(None) if data.rows is None else data.rows] = np.exp2(change)
         readers = [
             partial(_changed_chip, reader, chips.layout, factors) if flag else reader
-            for reader, flag in zip(chips.readers, changed, strict=True)
+            for reader, flag in zip(
+                _readers(chips, bool(data.frozen["masks"])), changed, strict=True
+            )
         ]
         return replace(chips, readers=readers)
 
@@ -187,14 +189,18 @@ def _normalize_chips(
     return replace(normalized, frozen=frozen, tables=tables, array_facts=facts, surfaces=surfaces)
 
 
+def _readers(study: ChipStudy, masks: bool) -> list[Reader]:
+    return [
+        replace(reader, masks=masks) if isinstance(reader, CelReader) else reader
+        for reader in study.readers
+    ]
+
+
 def _from_each_chip(
     study: ChipStudy, engine: Engine, work: Callable[[Floats], Floats], rows: int, masks: bool
 ) -> Matrix:
     """A column from each chip's cells. A bad chip leaves a mark, so that all can be listed."""
-    readers = [
-        replace(reader, masks=masks) if isinstance(reader, CelReader) else reader
-        for reader in study.readers
-    ]
+    readers = _readers(study, masks)
     engine.expect_chips(study.layout.columns * study.layout.rows)
     with stage("Reading chips"):
         matrix = engine.build(rows, [partial(_or_mark, work, reader, rows) for reader in readers])
