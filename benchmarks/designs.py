@@ -8,13 +8,14 @@ Rewrites the tables in docs/designs.md. The times need an idle machine, limma an
 import argparse
 import subprocess
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import steadynorm as sn
 from benchmarks.doc_tables import rewrite_table
+from benchmarks.timing import best, stopwatch
 
 GENES, SAMPLES, SETS, DRAWS = 22_000, 48, 5_000, 100
 SUBJECTS = np.arange(SAMPLES) // 4
@@ -67,12 +68,6 @@ def races():
     yield "40 groups, 30% missing", f"{GENES:,} x 200", gaps, (wide, many, {}, fit)
 
 
-def seconds(work):
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def seconds_in_r(values, groups, sets, code):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -87,7 +82,7 @@ def seconds_in_r(values, groups, sets, code):
 
 def speed():
     for work, size, ours, theirs in races():
-        mine, other = min(seconds(ours) for _ in range(3)), seconds_in_r(*theirs)
+        mine, other = best(partial(stopwatch, ours)), seconds_in_r(*theirs)
         times = [f"{mine:.2f} s", f"`{theirs[-1]}`", f"{other:.2f} s", f"{other / mine:.1f}x"]
         yield [work, size, *times]
 

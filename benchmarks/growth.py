@@ -8,7 +8,6 @@ Rewrites the tables of growth in docs/speed.md. Run it on an idle machine.
 import argparse
 import re
 import tempfile
-import time
 from functools import cache, partial
 from pathlib import Path
 
@@ -21,6 +20,7 @@ import steadynorm as sn
 from benchmarks.chips import LAYOUT, noisy_copies
 from benchmarks.doc_tables import rewrite_table
 from benchmarks.planted import many_groups, plant, random_sets, simulated_patients
+from benchmarks.timing import best, stopwatch
 from steadynorm.analysis.gene_sets import enrich, rank_sets
 from steadynorm.analysis.set_members import match_sets, read_sets
 from steadynorm.methods.registry import MODULES, find_method
@@ -32,13 +32,7 @@ MOST_GROWTH = 15  # sorting and the processor's cache take a linear job somewhat
 
 
 def seconds(job):
-    """The best of up to five timings."""
-    times = []
-    while len(times) < 5 and sum(times) < PATIENCE:
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return best(partial(stopwatch, job), PATIENCE)
 
 
 @cache

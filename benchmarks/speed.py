@@ -6,12 +6,10 @@ Needs R with affy, limma, preprocessCore and data.table. Run it on an idle machi
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -24,11 +22,9 @@ import steadynorm as sn
 from benchmarks.chips import LAYOUT, noisy_copies, other_chip, save_r_layout
 from benchmarks.doc_tables import rewrite_table
 from benchmarks.planted import plant, simulated_patients
+from benchmarks.timing import COMMAND, ENVIRONMENT, best, process, r_process, stopwatch
 
-COMMAND = Path(sys.executable).with_name("steadynorm")
 PROBES = 199_084
-PATIENCE = 6.0  # seconds after which a thing is not timed again
-ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
 
 LIMMA = """
 group <- factor(sheet[[args[3]]][match(colnames(x), sheet$sample)])
@@ -57,29 +53,6 @@ class Race:
     target: float
     ours: object  # each returns the seconds that it took
     theirs: object
-
-
-def best(timed):
-    """The best of up to five timings."""
-    times = [timed()]
-    while len(times) < 5 and sum(times) < PATIENCE:
-        times.append(timed())
-    return min(times)
-
-
-def stopwatch(function, *arguments, **options):
-    start = time.perf_counter()
-    function(*arguments, **options)
-    return time.perf_counter() - start
-
-
-def process(*command, **environment):
-    words, variables = list(map(str, command)), {**ENVIRONMENT, **environment}
-    return stopwatch(subprocess.run, words, check=True, capture_output=True, env=variables)
-
-
-def r_process(script, *arguments):
-    return process("Rscript", "-e", f"args <- commandArgs(TRUE); {script}", *arguments)
 
 
 @cache

@@ -56,7 +56,7 @@ def test_a_study_with_a_scrambled_array_and_no_peak_stays_near_quantile(shared_d
     assert abs(record.shift_from_all_genes) < min(record.anchor_se, 0.15)
     # The anchor's error costs calls, but adds next to none that quantile would not make.
     mine, theirs = (result.analysis.changes[0].calls for result in (ours, quantile))
-    assert np.count_nonzero(mine) > np.count_nonzero(theirs) / 2
+    assert np.count_nonzero(mine) > 0.7 * np.count_nonzero(theirs)
     assert (mine == theirs)[mine != 0].mean() > 0.95
 
 
