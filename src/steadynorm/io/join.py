@@ -12,6 +12,7 @@ import numpy as np
 from steadynorm.core.errors import InputError
 from steadynorm.core.names import listing
 from steadynorm.core.study import Part, TableStudy
+from steadynorm.core.types import Ints
 from steadynorm.io.gene_ids import respelling_notes, respellings
 from steadynorm.io.size_limits import check_shape
 from steadynorm.io.spelling import file_stem, repeats
@@ -32,7 +33,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
     layers: dict[str, Any] = dict.fromkeys(first.layers.keys() - {"unmeasured"})
     for name in [name for name in layers if all(name in part.layers for part in parts)]:
         layers[name] = np.full((rows, len(samples)), np.nan, order="F")
-    unmeasured = np.zeros((rows, len(samples)), dtype=bool, order="F")
+    unlisted, unmeasured = (np.ones((rows, len(samples)), bool, order="F") for _ in range(2))
     ids, controls = np.empty(rows, dtype=object), np.zeros(rows, dtype=bool)
     genes = np.empty(rows, dtype=object)
     annotation = {name: np.full(rows, None) for part in parts for name in part.annotation}
@@ -43,7 +44,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
         for name, layer in layers.items():
             if layer is not None:
                 layer[place, own] = part.layers[name]
-        unmeasured[:, own] = True
+        unlisted[place, own] = False
         unmeasured[place, own] = part.layers.get("unmeasured", False)
         if part is first or len(first.ids) < rows or part.annotation.keys() - first.annotation:
             ids[place], genes[place] = part.ids, part.genes
@@ -52,7 +53,7 @@ def join_studies(parts: Sequence[TableStudy]) -> TableStudy:
         if part.controls is not None:
             controls[place] |= part.controls
     notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-    if partial := int((np.bincount(np.concatenate(places)) < len(parts)).sum()):
+    if partial := int(unlisted.any(axis=1).sum()):
         notes.append(f"{partial:,} ids are missing from some of the files, and are blank there.")
     names = iter(samples)
     return replace(
@@ -150,12 +151,12 @@ def _check_alike(parts: Sequence[TableStudy]) -> None:
             )
 
 
-def _row_places(parts: Sequence[TableStudy]) -> tuple[list[np.ndarray], int]:
+def _row_places(parts: Sequence[TableStudy]) -> tuple[Sequence[Ints | slice], int]:
     """Each part's rows in the joined table, and the count of its rows."""
     first = parts[0]
     shared = [name for name in first.annotation if all(name in p.annotation for p in parts)]
     if all(p.ids == first.ids and not _reordered(p, first, shared) for p in parts):
-        return [np.arange(len(first.ids))] * len(parts), len(first.ids)
+        return [slice(None)] * len(parts), len(first.ids)
     repeated = {name for part in parts for name in repeats(part.ids)}
     rows: dict[Hashable, int] = {}
     places = []

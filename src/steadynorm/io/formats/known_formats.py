@@ -26,6 +26,7 @@ from steadynorm.io.formats import (
 )
 from steadynorm.io.formats.format import Format, Hints
 from steadynorm.io.join import sharing_rows
+from steadynorm.io.tabular.grid import forget_shared_cells
 from steadynorm.io.tabular.source import Source
 
 FORMATS = (
@@ -68,6 +69,7 @@ def read_sources(sources: Iterable[Source], hints: Hints) -> list[TableStudy]:
         alike = unsettled.setdefault(format, []) if format.settle else parts
         part = _read(format, source, hints)
         alike.append(sharing_rows(part, alike[0]) if alike else part)
+    forget_shared_cells()
     for format, alike in unsettled.items():
         assert format.settle
         parts += format.settle(alike)

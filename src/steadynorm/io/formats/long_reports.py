@@ -3,7 +3,7 @@
 Those that carry a quantity per protein are pivoted. The others name the file to give instead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +42,9 @@ class _Report:
         if source.data.startswith(PARQUET_MAGIC):
             grid: Grid = parquet_grid(source)
         else:
-            grid = TextGrid(source.data, source.path, header_with("|".join(self.run)))
+            grid = TextGrid(
+                source.data, source.path, header_with("|".join(self.run)), rest=source.rest
+            )
         column = grid.find(*self.quantities)
         if hints.columns:
             column = hints.columns.choose(grid.names, numeric_columns(grid), grid.file)[0]
@@ -53,13 +55,9 @@ class _Report:
         row = protein if of_proteins else grid.require(*self.precursor)
         facts = {grid.names[at]: at for at in grid.find_all(*self.facts)}
         texts = {"run": grid.require(*self.run), "row": row, "protein": protein, **facts}
-        long = pl.DataFrame({name: grid.strings([at]).to_series() for name, at in texts.items()})
-        if (channel := grid.find("Channel")) is not None:  # of plexDIA; blank without labels
-            channels = grid.strings([channel]).to_series().fill_null("")
-            long = long.with_columns((pl.col("run") + " " + channels).str.strip_chars())
-        long = long.with_columns(value=grid.read([], [column])[1][:, 0])
+        long = self._lines(grid, texts, column)
         runs = [run for run in long["run"].unique(maintain_order=True) if run]
-        long = long.filter(self._identified(grid), pl.col("row") != "", pl.col("run") != "")
+        long = long.filter("identified", pl.col("row") != "", pl.col("run") != "")
 
         rows = long.unique("row", keep="first", maintain_order=True)
         check_shape(len(rows), len(runs), source.path)
@@ -81,15 +79,22 @@ class _Report:
         proteins = None if of_proteins else rows["protein"].to_list()
         return finish_study(study, hints, grid.names[column], proteins)
 
-    def _identified(self, grid: Grid) -> pl.Expr:
-        doubtful = pl.lit(False)
-        for at in grid.find_all(*self.q_values):
-            q_values = loose_numbers(grid.strings([at]).to_series()).fill_nan(None)
-            doubtful |= (q_values > _FDR).fill_null(False)
-        for at in grid.find_all("Decoy", "EG.IsDecoy"):
-            marks = grid.strings([at]).to_series().str.to_lowercase()
-            doubtful |= marks.is_in(["1", "true"]).fill_null(False)
-        return ~doubtful
+    def _lines(self, grid: Grid, texts: Mapping[str, int], quantity: int) -> pl.DataFrame:
+        """The `texts`, `value` and `identified`, from one parsing of what may be gigabytes."""
+        q_values, decoys = grid.find_all(*self.q_values), grid.find_all("Decoy", "EG.IsDecoy")
+        channels = grid.find_all("Channel")  # of plexDIA; blank without labels
+        wanted = list({*texts.values(), *q_values, *decoys, *channels} - {quantity})
+        written, values = grid.read(wanted, [quantity])
+        cells = dict(zip(wanted, written, strict=True))
+        long = pl.DataFrame({name: cells[at] for name, at in texts.items()})
+        for at in channels:
+            long = long.with_columns(
+                (pl.col("run") + " " + cells[at].fill_null("")).str.strip_chars()
+            )
+        doubts = [loose_numbers(cells[at]).fill_nan(None) > _FDR for at in q_values]
+        doubts += [cells[at].str.to_lowercase().is_in(["1", "true"]) for at in decoys]
+        doubtful = pl.any_horizontal(pl.lit(False), *doubts).fill_null(False)
+        return long.with_columns(value=values[:, 0], identified=~doubtful)
 
     def _refusal(self, grid: Grid, why: str) -> InputError:
         return InputError(
@@ -148,8 +153,10 @@ def _refuse(source: Source, _: Hints) -> TableStudy:
     )
 
 
-DIANN = Format(_is_diann, _DIANN.read)
+DIANN = Format(_is_diann, _DIANN.read, streams=True)
 SPECTRONAUT = Format(
-    lambda source: has_header(source, "R.FileName|R.Label", r"PG\.\w"), _SPECTRONAUT.read
+    lambda source: has_header(source, "R.FileName|R.Label", r"PG\.\w"),
+    _SPECTRONAUT.read,
+    streams=True,
 )
 OTHERS = Format(_instead, _refuse)

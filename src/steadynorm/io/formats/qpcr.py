@@ -13,6 +13,7 @@ from steadynorm.core.normalized import LAST_CYCLE
 from steadynorm.core.study import TableStudy
 from steadynorm.io.formats import table
 from steadynorm.io.formats.format import Format, Hints
+from steadynorm.io.tabular.grid import as_cells
 from steadynorm.io.tabular.header import first_row
 from steadynorm.io.tabular.rows import find_separator
 from steadynorm.io.tabular.source import Source
@@ -84,10 +85,11 @@ def read_wells(source: Source, _: Hints) -> TableStudy:
         )
     named = [sample_column, target_column]
     marks = grid.find_all("Omit", "Task", "Content", "Call")
-    (samples, targets, *flags), cycles = grid.read(named + marks, [grid.require(*_CYCLE)])
+    texts, cycles = grid.read(named + marks, [grid.require(*_CYCLE)])
+    samples, targets, *flags = map(as_cells, texts)
     if (include := grid.find("Include")) is not None:  # a LightCycler's list
-        (included,), amounts = grid.read([include], grid.find_all("Standard"))
-        used = zip(included, amounts, strict=True)
+        included, amounts = grid.read([include], grid.find_all("Standard"))
+        used = zip(as_cells(included.to_series()), amounts, strict=True)
         flags.append([str(str(word).lower() == "false" or (own > 0).any()) for word, own in used])
     wells: _Wells = {}
     for sample, target, cycle, *words in zip(samples, targets, cycles[:, 0], *flags, strict=True):

@@ -3,6 +3,8 @@
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from steadynorm.io.tabular.source import Source
 
 Cells = list[str | None]
 _GLANCE_CELLS = 100_000
+_RECENT_COLUMNS = 16
 
 
 def tidy(cell: str) -> str:
@@ -40,8 +43,8 @@ class Grid(ABC):
         """The columns as they were written."""
 
     @abstractmethod
-    def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[list[Cells], Floats]:
-        """Some columns as literal text (None where blank), and others as a matrix."""
+    def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[pl.DataFrame, Floats]:
+        """Some columns as `strings`, and others as a matrix."""
 
     @abstractmethod
     def place(self, row: int) -> str:
@@ -58,7 +61,7 @@ class Grid(ABC):
         return np.array(numbers.to_numpy()).reshape(len(columns), frame.height).T
 
     def text(self, columns: Sequence[int]) -> list[Cells]:
-        return [as_cells(column) for column in self.strings(columns)] if columns else []
+        return [as_cells(column) for column in self.strings(columns)]
 
     def find(self, *names: str) -> int | None:
         return find_column(self.names, *names)
@@ -92,8 +95,34 @@ class Grid(ABC):
 
 
 def as_cells(column: pl.Series) -> Cells:
-    cells: Cells = column.str.strip_chars().str.normalize("NFC").to_list()
-    return [cell or None for cell in cells]
+    cells = column.str.strip_chars()
+    if not cells.str.len_bytes().equals(cells.str.len_chars()):  # else it is all ASCII
+        cells = cells.str.normalize("NFC")
+    return cells.set(cells == "", None).to_list()
+
+
+@dataclass(frozen=True, eq=False)
+class _Column:
+    cells: pl.Series
+
+    def __hash__(self) -> int:
+        return len(self.cells)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Column) and self.cells.equals(other.cells)
+
+
+@lru_cache(_RECENT_COLUMNS)
+def _recent(column: _Column) -> Cells:
+    return as_cells(column.cells)
+
+
+def shared_cells(column: pl.Series) -> Cells:
+    """As `as_cells`. A study's files repeat their ids, and making those costs more than parsing."""
+    return list(_recent(_Column(column)))
+
+
+forget_shared_cells = _recent.cache_clear
 
 
 _PANDAS_INDEX = "__index_level_0__"
@@ -118,12 +147,12 @@ class FrameGrid(Grid):
         spaced = {str(at): _as_strings(self._columns[at].gather_every(step)) for at in columns}
         return pl.DataFrame(spaced)
 
-    def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[list[Cells], Floats]:
+    def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[pl.DataFrame, Floats]:
         chosen = [self._columns[at] for at in numbers]
         if not all(column.dtype.is_numeric() for column in chosen):
-            return self.text(texts), self.parse(numbers)
+            return self.strings(texts), self.parse(numbers)
         values = np.array([column.cast(pl.Float64).to_numpy() for column in chosen]).T
-        return self.text(texts), values
+        return self.strings(texts), values
 
     def place(self, row: int) -> str:
         return f"row {row + 1}"

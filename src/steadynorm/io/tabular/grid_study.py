@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import compress, takewhile
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from steadynorm.core.errors import InputError
 from steadynorm.core.mapped import per_column, take_rows
 from steadynorm.core.names import listing
 from steadynorm.core.study import Columns, TableStudy
-from steadynorm.core.types import Bools, Floats
+from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.io.spelling import (
     counts_leftover_reads,
     file_stem,
@@ -20,7 +21,7 @@ from steadynorm.io.spelling import (
     names_a_total,
     repeats,
 )
-from steadynorm.io.tabular.grid import Cells, Grid
+from steadynorm.io.tabular.grid import Cells, Grid, shared_cells
 from steadynorm.io.tabular.roles import Roles
 
 
@@ -38,16 +39,19 @@ def grid_study(
     repeated = set(repeats(grid.names))
     facts = [at for at in roles.facts if grid.names[at] not in repeated and at != roles.id]
     ids_at = [] if roles.id is None else [roles.id]
-    texts, numbers = grid.read(facts + ids_at, [*roles.values, *roles.detection])
+    written, numbers = grid.read(facts + ids_at, [*roles.values, *roles.detection])
+    texts = [shared_cells(column) for column in written]
     values, detection = np.hsplit(numbers, [len(roles.values)])
     names: Cells = [None] * len(values) if roles.id is None else texts.pop()
     notes = list(grid.notes)
-    keep = _data_rows(names, values, notes)
-    ids = [name or f"row {at + 1}" for at, name in enumerate(names)]
-    if unnamed := sum(keep[at] for at, name in enumerate(names) if name is None):
-        notes.append(f"Rows without an id ({unnamed:,}) are named by their place, as in 'row 7'.")
+    unnamed = [] if all(names) else [at for at, name in enumerate(names) if name is None]
+    keep = _data_rows(names, unnamed, values, notes)
+    for at in unnamed:
+        names[at] = f"row {at + 1}"
+    if count := keep[unnamed].sum():
+        notes.append(f"Rows without an id ({count:,}) are named by their place, as in 'row 7'.")
     study = TableStudy(
-        ids=ids,
+        ids=cast(list[str], names),
         samples=samples or [grid.names[at] for at in roles.values],
         values=values,
         detection=detection if roles.detection else None,
@@ -62,23 +66,19 @@ def grid_study(
     return keep_rows(study, keep)
 
 
-def _data_rows(ids: Cells, values: Floats, notes: list[str]) -> Bools:
+def _data_rows(ids: Cells, unnamed: list[int], values: Floats, notes: list[str]) -> Bools:
     """All but the blank rows, the footnotes, and those that sum up others."""
     keep = np.ones(len(ids), dtype=bool)
-    unnamed = [at for at, name in enumerate(ids) if name is None]
     keep[unnamed] = ~_are_blank(values, unnamed)
-    filled = np.flatnonzero(keep).tolist()
-    last_blank = max(
-        (at for at in unnamed if filled and at < filled[-1] and not keep[at]), default=0
-    )
+    filled = np.flatnonzero(keep)
+    last_blank = int(np.flatnonzero(~keep[: filled.max(initial=0)]).max(initial=0))
     others = []
     if last_blank and _are_blank(values, range(last_blank, len(ids))).all():
-        others = [at for at in filled if at > last_blank]
-        filled = [at for at in filled if at < last_blank]
-    ends = dict.fromkeys(filled[:5] + filled[-5:])
+        others, filled = list(filled[filled > last_blank]), filled[filled < last_blank]
+    ends = dict.fromkeys([*filled[:5], *filled[-5:]])
     others += [at for at in ends if counts_leftover_reads(ids[at] or "")]
-    others += takewhile(lambda at: names_a_sample_fact(ids[at] or ""), reversed(filled))
-    others += _totals(ids, values, filled[1:])
+    others += takewhile(lambda at: names_a_sample_fact(ids[at] or ""), filled[::-1])
+    others.extend(_totals(ids, values, filled[1:]))
     if others:
         keep[others] = False
         names = listing(ids[at] or "(no name)" for at in sorted(others))
@@ -91,7 +91,7 @@ def _are_blank(values: Floats, rows: Sequence[int]) -> Bools:
     return np.asarray(blank.all(axis=1))
 
 
-def _totals(ids: Cells, values: Floats, rows: Sequence[int]) -> Sequence[int]:
+def _totals(ids: Cells, values: Floats, rows: Ints) -> Ints:
     """The statistics at the foot of a table. MAX and SD count only after a total or a mean."""
     start = len(rows)
     for at in reversed(range(len(rows))):
@@ -112,12 +112,12 @@ def _sums_the_rest(values: Floats, row: int) -> bool:
 def keep_rows(study: TableStudy, keep: Bools) -> TableStudy:
     if keep.all():
         return study
-    rows = np.flatnonzero(keep).tolist()
+    kept = keep.tolist()
     return replace(
         study,
-        ids=[study.ids[at] for at in rows],
+        ids=list(compress(study.ids, kept)),
         **{name: take_rows(layer, keep) for name, layer in study.layers.items()},
-        annotation=take(study.annotation, rows),
+        annotation={name: list(compress(cells, kept)) for name, cells in study.annotation.items()},
         controls=None if study.controls is None else study.controls[keep],
     )
 

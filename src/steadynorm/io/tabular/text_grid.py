@@ -16,7 +16,7 @@ from steadynorm.core.types import Floats
 from steadynorm.engine.scratch import mapped_table
 from steadynorm.io.size_limits import check_shape
 from steadynorm.io.spelling import names_ids
-from steadynorm.io.tabular.grid import Cells, Grid, as_cells, tidy
+from steadynorm.io.tabular.grid import Cells, Grid, tidy
 from steadynorm.io.tabular.header import HeaderFinder, count_label_rows
 from steadynorm.io.tabular.numbers import all_gaps, is_number, may_group_by_points
 from steadynorm.io.tabular.rows import (
@@ -126,7 +126,8 @@ class TextGrid(Grid):
         }
 
     def strings(self, columns: Sequence[int]) -> pl.DataFrame:
-        types = dict.fromkeys(columns, pl.String)
+        if not (types := dict.fromkeys(columns, pl.String)):
+            return pl.DataFrame()
         return pl.concat(self._load(piece, types) for piece in self._pieces)
 
     def spaced_strings(self, columns: Sequence[int], rows: int) -> pl.DataFrame:
@@ -143,7 +144,7 @@ class TextGrid(Grid):
         ]
         return self._load(b"".join(whole) or self._pieces[0], dict.fromkeys(columns, pl.String))
 
-    def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[list[Cells], Floats]:
+    def read(self, texts: Sequence[int], numbers: Sequence[int]) -> tuple[pl.DataFrame, Floats]:
         fields, line = self._shortest
         if fields <= max(numbers):
             raise InputError(
@@ -153,22 +154,21 @@ class TextGrid(Grid):
                 f"line {line}",
             )
         if may_group_by_points([self.preview[at] for at in numbers]):
-            return self.text(texts), self.parse(numbers)
+            return self.strings(texts), self.parse(numbers)
         types = dict.fromkeys(texts, pl.String) | dict.fromkeys(numbers, pl.Float64)
-        cells: list[Cells] = [[] for _ in texts]
+        written = []
         shape, done = (self.height, len(numbers)), 0
         values = mapped_table(shape) if self._on_disk else np.empty(shape, order="F")
         for piece in self._pieces:
             columns = self._load(piece, types).get_columns()
             parsed = columns[len(texts) :]
             if not self._nulls_are_gaps(piece, dict(zip(numbers, parsed, strict=True))):
-                return self.text(texts), self.parse(numbers)
-            for found, column in zip(cells, columns, strict=False):
-                found += as_cells(column)
+                return self.strings(texts), self.parse(numbers)
+            written.append(pl.DataFrame(columns[: len(texts)]))
             start, done = done, done + len(parsed[0])
             fill(values[start:done], pl.DataFrame(parsed).to_numpy())
         assert done == self.height
-        return cells, values
+        return pl.concat(written), values
 
     def _nulls_are_gaps(self, piece: Piece, parsed: Mapping[int, pl.Series]) -> bool:
         """Polars gives a null for whatever it cannot parse, so each null must be explained."""
