@@ -70,6 +70,13 @@ def with_missing(groups):
     return testing(*many_groups(4000, groups, 4, missing=0.3), scale="log2")
 
 
+def proteins_in_groups(count):
+    values, groups = many_groups(3000, count, 4)
+    limits = np.random.default_rng(0).normal(np.quantile(values, 0.3), 1, values.shape)
+    values = np.where(values < limits, np.nan, values + 18)
+    return testing(values, groups, scale="log2", assay="proteins")
+
+
 def with_sets(count):
     planted = study(*SIZES[0])
     result = sn.normalize(planted.observed, groups=planted.groups, scale="log2")
@@ -85,6 +92,7 @@ def with_sets(count):
 DESIGNS = (
     ("Groups of 4, with 30% of 4,000 genes' values missing", with_missing, ((4,), (40,))),
     ("Groups, likewise", with_missing, ((10,), (100,))),
+    ("Groups of 4, with 30% of 3,000 proteins' values missing", proteins_in_groups, ((8,), (80,))),
     ("Gene sets, on 20,000 x 12", with_sets, ((3500,), (35_000,))),
 )
 

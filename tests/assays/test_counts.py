@@ -91,7 +91,8 @@ def test_a_library_that_is_only_shallow_is_not_weighted_twice():
     counts, groups = simulate([0.01] + [1] * 9)
     result = sn.normalize(counts, groups=groups, method="tmm")
     assert list(verdicts(result)["outliers"].arrays) == ["s0"]
-    assert sn.differential(result).equals(sn.differential(result, sample_weights=False))
+    beyond_depth = result.with_tests(sample_weights=True).arrays["weight"]
+    assert result.arrays["weight"][0] == pytest.approx(beyond_depth[0] / beyond_depth[1], rel=0.2)
 
 
 def test_a_shallow_group_invents_nothing():
@@ -207,3 +208,21 @@ def test_by_gene_keeps_each_rows_own_weights_and_model(tmp_path):
     assert len(found) == 1500
     assert result.genes["mean"].to_numpy()[found.p_value.isna()].max() < 6
     assert_allclose(result.model.place(study).values, result.values)
+
+
+@pytest.mark.parametrize("noisy", ["s0", "s1"])
+@pytest.mark.parametrize("depth", [0.5, 0.9])
+def test_a_noisy_library_in_a_group_of_two_makes_no_false_calls(noisy, depth):
+    counts, rng = simulate([1, depth, 1, 1, 1, 1])[0], np.random.default_rng(0)
+    counts[noisy] = rng.poisson(counts[noisy] * rng.lognormal(0, 1, len(counts)))
+    result = sn.normalize(counts, groups=list("aabbbb"))
+    assert result.arrays["weight"][int(noisy[1])] < 0.5
+    assert (changes(result).fdr < 0.05).sum() <= 2
+
+
+def test_two_lanes_of_one_library_are_named_as_duplicates():
+    (counts, groups), rng = simulate([0.5] * 10), np.random.default_rng(0)
+    counts = (counts * rng.lognormal(0, 0.35, counts.shape)).round().astype(int)
+    lane = rng.binomial(counts.s0, 0.5)
+    result = sn.normalize(counts.assign(s0=lane, s1=counts.s0 - lane), groups=groups)
+    assert list(verdicts(result)["duplicates"].arrays) == ["s0", "s1"]

@@ -154,3 +154,14 @@ def test_probe_sets_stay_so_in_experiments_whose_samples_do_not_show_it():
     stress = comparison.outcomes["steady"].stress
     assert stress.found_share > 0.7
     assert stress.false_share < 0.2
+
+
+def test_proteins_keep_their_bounds_with_one_row_for_each_gene():
+    study = small_study().study
+    values = np.where(study.values > np.quantile(study.values, 0.2), study.values, np.nan)
+    symbols = {"symbol": [f"S{row // 2}" for row in range(len(values))]}
+    study = replace(study, values=values + 15, annotation=symbols, assay="proteins")
+    comparison = sn.compare(study, groups=GROUPS, methods="none", by_gene=True)
+    (changes,) = comparison.outcomes["steady"].changes.values()
+    alone = sn.normalize(study, groups=GROUPS, by_gene=True).analysis.changes[0]
+    assert np.count_nonzero(changes.bounds) == np.count_nonzero(alone.bounds) > 0

@@ -18,7 +18,7 @@ def test_logistic_regressions_reach_scipys_maximum_from_afar():
     model = Logistic(
         offsets, successes, np.ones((8, 15)), design, np.tile(np.eye(3), (8, 1, 1)), pull
     )
-    best, _ = model.maximize(np.full((8, 3), 9.0), np.eye(3))
+    best = model.maximize(np.full((8, 3), 9.0), np.eye(3))
     for row, height in enumerate(model.at(best)):
 
         def loss(x, row=row):
@@ -72,3 +72,37 @@ def test_curves_show_a_dim_run_and_ignore_proteins_that_are_off():
     assert_allclose(halfway[3:], halfway[0], atol=0.4)
     assert halfway[2] - halfway[0] == pytest.approx(2, abs=0.7)
     assert curves.shift_sd == pytest.approx(1.5, abs=0.4)
+
+
+def test_a_contrast_is_refitted_on_its_own_groups_alone(monkeypatch):
+    rng, design, widths = np.random.default_rng(2), np.repeat(np.eye(30), 4, axis=0), []
+    values = rng.normal(25, 0.3, (40, 120))
+    values[rng.random(values.shape) < 0.3] = np.nan
+    maximize = Logistic.maximize
+    monkeypatch.setattr(
+        Logistic,
+        "maximize",
+        lambda model, start, free: widths.append(len(free)) or maximize(model, start, free),
+    )
+    curves = DetectionCurves(np.full(120, 1.0), np.ones(120), 25.0, 1.0)
+    contrasts = np.eye(30)[:, 1:] - np.eye(30)[:, :1]
+    DropoutModel(curves=curves, design=design).test_each(
+        values, np.full(40, 0.09), np.full(40, 60.0), contrasts
+    )
+    assert [width for width in widths if width > 3] == [31]
+
+
+def test_a_restricted_likelihood_has_the_profile_of_the_whole():
+    rng, design = np.random.default_rng(3), np.repeat(np.eye(6), 5, axis=0)
+    design = np.column_stack([design, np.ones(30)])
+    successes, prior = (rng.random((9, 30)) < 0.5) * 1.0, np.tile(np.eye(7), (9, 1, 1))
+    whole = Logistic(np.zeros((9, 30)), successes, np.ones((9, 30)), design, prior, prior[:, 0])
+    x, columns = whole.maximize(np.zeros((9, 7)), np.eye(7)), np.isin(range(7), [0, 1, 6])
+    covariance = np.linalg.inv(whole.information(x))[:, columns][:, :, columns]
+    part = whole.restricted(np.arange(30) < 10, columns, x[:, columns], np.linalg.inv(covariance))
+
+    def lost(model, best):
+        free = np.eye(best.shape[1])[:, 1:]
+        return model.at(best) - model.at(model.maximize(best @ free @ free.T, free))
+
+    assert_allclose(lost(part, x[:, columns]), lost(whole, x), rtol=0.01, atol=1e-5)

@@ -34,9 +34,9 @@ from steadynorm.stats.neighbours import find_outliers
 from steadynorm.stats.sample_weights import fit_sample_weights
 from steadynorm.stats.subjects import consensus, gene_correlations
 
-# Of the median weight: below the first a sample keeps its own, and above the second it counts in
-# full. Real patients that happen to be alike seem precise, and favouring them doubles the FDR.
-_NOISY_WEIGHTS = 1 / 6, 1 / 3
+# Above this share of the median weight, a sample counts in full. Real patients that happen to be
+# alike seem precise, and favouring them doubles the false calls.
+_NOISY_OUTLIER, _NOISY_SAMPLE = 1 / 2, 1 / 4
 _MOST_NOTED = 12  # contrasts
 _MOST_VALUES = 2_000_000  # held at once, for what all genes share
 _FEWEST_GENES, _OUTLIER_GENES, _FEWEST_CLEAR = 200, 2000, 20
@@ -155,12 +155,18 @@ class Analysis:
             wanted = self.options.test == "moderated" and bool(self.outliers)
         if not wanted or len(design.samples) - len(design.columns) < 2:
             return None
-        block = self._measured_genes
-        weights = fit_sample_weights(LinearModel(design.matrix), block.values, block.weights)
+        model, block = LinearModel(design.matrix), self._measured_genes
         if self.options.sample_weights:
-            return weights
-        low, high = _NOISY_WEIGHTS
-        weights = np.interp(weights / np.median(weights), (0, low, high), (0, low, 1))
+            return fit_sample_weights(model, block.values, block.weights)
+        # Residuals cannot show whose noise a group of two has. Fitted beside the values' own
+        # weights, the samples' would break that tie by chance, so those are divided out after.
+        own = np.ones(block.values.shape) if block.weights is None else block.weights
+        own = np.where(own > 0, own, np.nan)
+        weights = fit_sample_weights(model, np.where(own > 0, block.values, np.nan))
+        weights /= np.exp(np.nan_to_num(row_means(np.log(own / row_means(own)[:, None]).T)))
+        weights /= np.median(weights)
+        far = np.isin(range(len(weights)), list(self.outliers or ()))
+        weights[weights > np.where(far, _NOISY_OUTLIER, _NOISY_SAMPLE)] = 1
         return weights if weights.min() < 1 else None
 
     @property

@@ -76,7 +76,7 @@ class Safety:
         if self.verdict == "undecided":
             text += (
                 f" But the anchor is itself uncertain by {self.shift_se:.2f} log2, so either "
-                "could be right. Control genes or more samples would settle it."
+                "could be right. Control genes would settle it."
             )
         return text
 

@@ -48,15 +48,17 @@ class Runner:
         """`result`'s rows as the source's. They differ for counts, whose filter uses the design."""
         if result.rows is None:
             return per_gene
+        blank = np.full((1, *per_gene.shape[1:]), None if per_gene.dtype == object else np.nan)
         if result.data.one_row_each and result.study.samples == self.source.study.samples:
             # On chips a gene's brightest row depends on the method. In an experiment only the
             # row that got the change may count.
             place = {name: at for at, name in enumerate(result.data.ids)}
-            padded = np.concatenate([per_gene, np.full_like(per_gene[:1], np.nan, dtype=float)])
-            return np.asarray(padded[[place.get(name, -1) for name in self.source.data.ids]])
-        everything = np.full((len(result.study.ids), *per_gene.shape[1:]), np.nan)
-        everything[result.rows] = per_gene
-        return np.asarray(everything[self.source.rows])
+            places = np.array([place.get(name, -1) for name in self.source.data.ids])
+        else:
+            places = np.full(len(result.study.ids), -1)
+            places[result.rows] = np.arange(len(per_gene))
+            places = places[self.source.rows]
+        return np.asarray(np.concatenate([per_gene, blank])[places])
 
     def changes(self, result: Result) -> dict[str, Changes]:
         line_up = partial(self.lined_up, result)

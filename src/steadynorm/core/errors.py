@@ -24,7 +24,8 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         where = ", ".join(str(part) for part in (self.file, self.place) if part)
-        return f"{where}: " * bool(where) + f"{self.cause} {self.remedy}"
+        text = f"{self.cause} {self.remedy}"
+        return f"{where}: {text}" if where else text
 
 
 class FitError(InputError):

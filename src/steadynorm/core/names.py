@@ -72,7 +72,7 @@ def listing(names: Iterable[object], most: int = 6) -> str:
 
 def counted(number: int, noun: str) -> str:
     """'1 sample', '1,200 samples'."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def percent(share: float) -> str:

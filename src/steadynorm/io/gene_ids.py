@@ -52,7 +52,8 @@ def columns_are_genes(values: Floats) -> bool:
 
 def bare_id(name: str) -> str:
     """Without the version of an Ensembl or RefSeq id, GENCODE's `|...`, or our apostrophe."""
-    return _VERSION.sub(r"\1", _APOSTROPHE.sub("", name))
+    found = _VERSION.match(name)
+    return found[1] + name[found.end() :] if found else _APOSTROPHE.sub("", name)
 
 
 def respellings(theirs: Iterable[str | None], ours: Iterable[str]) -> dict[str, str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from steadynorm.core.fit import Evidence, Fit, Frozen, Task
+from steadynorm.core.names import listing
 from steadynorm.core.types import Bools, Floats, Ints
 from steadynorm.methods.baseline import (
     choose_baseline,
@@ -202,6 +203,6 @@ def _notes(caveats: Sequence[str | None], samples: Sequence[str]) -> list[str]:
     notes = []
     for caveat in sorted(set(filter(None, caveats))):
         names = [name for name, own in zip(samples, caveats, strict=True) if own == caveat]
-        listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+        listed = listing(names, 5)
         notes.append(f"For {len(names)} of {len(samples)} samples ({listed}), {caveat}")
     return notes

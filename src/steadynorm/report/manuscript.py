@@ -187,7 +187,7 @@ def _test_options(result: Result, cite: Callable[..., str]) -> Iterator[str]:
         yield f"Samples were weighted by their empirical quality{cite(_RITCHIE)}."
     if analysis.weights_capped:
         yield (
-            "Only those with over three times the typical variance were weighted down, "
+            "Only outliers and others with over four times the typical variance were weighted, "
             "and variances were estimated without outliers."
         )
     if least := analysis.options.min_fold:

@@ -151,4 +151,4 @@ def _lines(x: Floats, seen: Floats, rows: Floats, usual: Floats, precision: Floa
         precision=np.tile(precision, (*each, 1)),
         pull=np.tile(precision @ usual, each),
     )
-    return model.maximize(np.tile(usual, each), np.eye(2))[0]
+    return model.maximize(np.tile(usual, each), np.eye(2))

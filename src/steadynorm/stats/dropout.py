@@ -130,8 +130,9 @@ class DropoutModel:
         extra = self._leverages / 2
         successes, trials = (seen + extra * chance) * trials, (1 + extra) * trials
         likelihood = Logistic(odds, successes, trials, both, precision, pull)
-        x, information = likelihood.maximize(start, np.eye(both.shape[1]))
-        return _Maximum(likelihood, x, np.linalg.inv(information), from_values, normal, slope)
+        x = likelihood.maximize(start, np.eye(both.shape[1]))
+        covariance = np.linalg.inv(likelihood.information(x))
+        return _Maximum(likelihood, x, covariance, from_values, normal, slope)
 
     def _shift_sd(self, odds: Floats, seen: Bools, trials: Floats) -> Floats:
         """Some proteins are often missed however bright they are. Where the groups that have a
@@ -235,19 +236,32 @@ class _Maximum:
 
     @cached_property
     def height(self) -> Floats:
-        return self.likelihood.at(self.x)
+        """Of the values' own part of the likelihood."""
+        return quadratic(self.x, self.from_values, self.likelihood.pull)
 
     def ratio_test(self, contrasts: Floats, df: Floats) -> tuple[Floats, Floats]:
-        """Twice the log likelihood lost by holding `contrasts` at zero, and its residual df."""
+        """Twice the log likelihood lost by holding `contrasts` at zero, and its residual df.
+
+        Other groups hardly move then, and refitting them would cost the cube of their number.
+        """
         padded = np.pad(contrasts, ((0, self.x.shape[1] - len(contrasts)), (0, 0)))
-        fixed, free = np.hsplit(np.linalg.svd(padded)[0], [np.linalg.matrix_rank(contrasts)])
+        design = self.likelihood.design != 0
+        runs = design @ padded.any(axis=1)
+        columns = runs @ design
+        with_all, x = self.covariance[:, :, columns], self.x[:, columns]
+        covariance = with_all[:, columns]
+        precision = np.linalg.inv(covariance)
+        likelihood = self.likelihood.restricted(runs, columns, x, precision)
+
+        fixed, free = np.hsplit(np.linalg.svd(padded[columns])[0], [np.linalg.matrix_rank(padded)])
         # From the maximum of the quadratic approximation, few steps remain.
-        along = self.covariance @ fixed
-        move = along @ np.linalg.solve(fixed.T @ along, (self.x @ fixed)[:, :, None])
-        null, _ = self.likelihood.maximize(self.x - move[:, :, 0], free)
-        lost = np.maximum(self.height - self.likelihood.at(null), 0)
+        along = covariance @ fixed
+        move = along @ np.linalg.solve(fixed.T @ along, (x @ fixed)[:, :, None])
+        null = likelihood.maximize(x - move[:, :, 0], free)
+        lost = np.maximum(likelihood.at(x) - likelihood.at(null), 0)
         # Only the part that the values lose rests on their variance, and on its few df.
-        high, low = (quadratic(x, self.from_values, self.likelihood.pull) for x in (self.x, null))
+        null = self.x + (with_all @ (precision @ (null - x)[:, :, None]))[:, :, 0]
+        high, low = self.height, quadratic(null, self.from_values, self.likelihood.pull)
         share = np.clip((high - low) / np.maximum(lost, 1e-3), 0, 1)
         return 2 * lost, np.maximum(df, 1 / (share / df + (1 - share) / _CURVE_DF))
 
@@ -256,7 +270,7 @@ def _best_shift(odds: Floats, seen: Bools, trials: Floats, sd: Floats) -> Floats
     """Each row's likeliest u if nothing changed, as a column."""
     ones, zeros = np.ones((odds.shape[1], 1)), np.zeros_like(sd)
     alone = Logistic(odds, seen * trials, trials, ones, sd[:, :, None] ** -2, zeros)
-    return alone.maximize(zeros, np.eye(1))[0]
+    return alone.maximize(zeros, np.eye(1))
 
 
 def _estimable(normal: Floats, contrasts: Floats) -> Bools:

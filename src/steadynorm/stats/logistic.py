@@ -1,10 +1,10 @@
 """Many logistic regressions on one design, each with a normal prior of its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from steadynorm.core.types import Floats
+from steadynorm.core.types import Bools, Floats
 
 _LONGEST_STEP = 3.0  # in log odds
 _TOLERANCE = 1e-4  # of the gain before the last step, which then squares it
@@ -28,18 +28,35 @@ class Logistic:
         logistic = (self.successes * odds - self.trials * softplus).sum(axis=1)
         return np.asarray(logistic + quadratic(x, self.precision, self.pull))
 
-    def maximize(self, start: Floats, free: Floats) -> tuple[Floats, Floats]:
-        """Newton's method along the columns of `free`: the maximum, and the information there."""
+    def information(self, x: Floats) -> Floats:
+        chance = expit(self.offsets + x @ self.design.T)
+        return gram(self.trials * chance * (1 - chance), self.design) + self.precision
+
+    def restricted(self, runs: Bools, columns: Bools, x: Floats, precision: Floats) -> "Logistic":
+        """Only these `runs` and their `columns`; the rest by its quadratic about the maximum.
+
+        `x` and `precision` are those columns' maximum and the inverse of their covariance.
+        """
+        parts = (part[:, runs] for part in (self.offsets, self.successes, self.trials))
+        offsets, successes, trials = parts
+        design, flat = self.design[runs][:, columns], np.zeros(precision.shape)
+        alone = Logistic(offsets, successes, trials, design, flat, flat[:, 0])
+        rest = precision - alone.information(x)
+        score = (successes - trials * expit(offsets + x @ design.T)) @ design
+        return replace(alone, precision=rest, pull=np.einsum("gkl,gl->gk", rest, x) - score)
+
+    def maximize(self, start: Floats, free: Floats) -> Floats:
+        """By Newton's method, along the columns of `free`."""
         x, design = start.copy(), self.design @ free
         prior = free.T @ self.precision @ free
-        information, constant = prior.copy(), self.successes @ design + self.pull @ free
+        constant = self.successes @ design + self.pull @ free
         rows = np.arange(len(x))
         for count in range(_MOST_STEPS):
             chance = expit(self.offsets[rows] + x[rows] @ self.design.T)
             expected = self.trials[rows] * chance
             score = constant[rows] - expected @ design
             score -= np.einsum("gkl,gl->gk", self.precision[rows], x[rows]) @ free
-            information[rows] = curvature = gram(expected * (1 - chance), design) + prior[rows]
+            curvature = gram(expected * (1 - chance), design) + prior[rows]
             step = np.linalg.solve(curvature, score[:, :, None])[:, :, 0]
             # Where the curve is flat a full step overshoots. The shrinking limit ends any cycle.
             longest = _LONGEST_STEP / (1 + count / 10)
@@ -48,7 +65,7 @@ class Logistic:
             rows = rows[(step * score).sum(axis=1) > _TOLERANCE]
             if not len(rows):
                 break
-        return x, information
+        return x
 
 
 def quadratic(x: Floats, precision: Floats, pull: Floats) -> Floats:
@@ -58,7 +75,9 @@ def quadratic(x: Floats, precision: Floats, pull: Floats) -> Floats:
 def gram(weights: Floats, design: Floats) -> Floats:
     size = design.shape[1]
     products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
-    return np.asarray((weights @ products).reshape(-1, size, size))
+    used, sums = products.any(axis=0), np.zeros((len(weights), size * size))
+    sums[:, used] = weights @ products[:, used]  # groups share no run, so most are zero
+    return sums.reshape(-1, size, size)
 
 
 def expit(odds: Floats) -> Floats:

@@ -152,7 +152,7 @@ def _relabel(values: Floats, second: Bools) -> Bools | None:
     labellings = [second, *_swaps(second), *moves]
     scores = _separation(values, labellings)
     best = labellings[scores.argmax()]
-    rivals = _swaps(best) + [second] * bool(scores.argmax())
+    rivals = [*_swaps(best), second] if scores.argmax() else _swaps(best)
     return best ^ second if scores.max() > _CLEAR * _separation(values, rivals).max() else None
 
 

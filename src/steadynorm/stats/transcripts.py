@@ -11,8 +11,10 @@ from steadynorm.core.types import Floats, Ints
 
 def gene_sums(values: Floats, genes: Ints) -> Floats:
     """`genes` numbers each row's gene from 0. A gene is a gap only where all its rows are."""
-    sums = np.array([np.bincount(genes, np.nan_to_num(column)) for column in values.T], float).T
-    if (gaps := np.isnan(values)).any():
+    sums = np.array([np.bincount(genes, column) for column in values.T], float).T
+    if np.isnan(sums).any():
+        gaps = np.isnan(values)
+        sums = gene_sums(np.where(gaps, 0.0, values), genes)
         sums[gene_sums(np.where(gaps, 0.0, 1.0), genes) == 0] = np.nan
     return sums
 
@@ -31,7 +33,9 @@ def mean_lengths(counts: Floats, lengths: Floats, genes: Ints) -> Floats:
     found = molecules > 0
     own = np.where(found, gene_sums(counts, genes), 1) / np.where(found, molecules, 1)
     usual = np.exp(np.log(own).sum(axis=1) / np.maximum(found.sum(axis=1), 1))
-    plain = np.bincount(genes, np.nan_to_num(lengths).mean(axis=1)) / np.bincount(genes)
+    plain = np.bincount(
+        genes, lengths.sum(axis=1, where=lengths > 0) / lengths.shape[1]
+    ) / np.bincount(genes)
     usual = np.where(found.any(axis=1), usual, plain)
     return np.asarray(np.where(found, own, usual[:, None]).mean(axis=1))
 

@@ -79,7 +79,7 @@ def _is_star(source: Source) -> bool:
 
 def choose_strand(files: Sequence[TableStudy]) -> list[TableStudy]:
     """One column for all files: genes that overlap on opposite strands count otherwise in each."""
-    reads = np.array([np.nansum(file.values[:, 1:], axis=0) for file in files]) + 0.5
+    reads = np.array([[np.nansum(column) for column in file.values.T[1:]] for file in files]) + 0.5
     shares, pooled = reads / reads.sum(axis=1, keepdims=True), reads.sum(axis=0) / reads.sum()
     strand = int(pooled.argmax())
     stranded = pooled[strand] > _STRANDED and shares[:, strand].min() > _LEANING

@@ -134,7 +134,7 @@ def _gene_facts(comparisons: Sequence[GroupMixture]) -> dict[str, Floats]:
             "gamma": found.gamma,
             **dict(zip(("b1", "b2", "b3"), found.b_terms.T, strict=True)),
         }
-        suffix = f" ({found.name})" * (len(comparisons) > 1)
+        suffix = f" ({found.name})" if len(comparisons) > 1 else ""
         facts |= {name + suffix: column for name, column in columns.items()}
     return facts
 

@@ -132,7 +132,8 @@ def write_notes(task: Task, sample: GeneSample, study: StudyCurves, reach: Reach
         if each.is_open and task.controls is None:
             yield (
                 f"The samples split in two ({name}), and either of two sets of rows could be the "
-                "one that did not change. Their offsets are in doubt: give --group or --controls."
+                "one that did not change. Their offsets are in doubt: give what splits them as "
+                "a --group, or give --controls."
             )
     # The other directions serve these, and their names would only puzzle.
     main = {

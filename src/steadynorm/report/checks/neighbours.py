@@ -41,7 +41,9 @@ def check_duplicates(result: Result) -> Verdict:
     verdict = partial(Verdict, "duplicates", result.words("Duplicated arrays"))
     if len(result.design.samples) < 2:
         return verdict("skipped", result.words("There is only one array."))
-    neighbours = find_neighbours(deviations(result))
+    genes = deviations(result)  # from dim to bright
+    # Counting noise sets the dim genes of two lanes as far apart as those of two people.
+    neighbours = find_neighbours(genes[len(genes) // 2 :] if result.assay.counts else genes)
     distances = neighbours.distances
     nearest = distances[:, 0]
     distinct = np.isfinite(nearest) & (nearest > ROUNDING)
