@@ -235,9 +235,10 @@ class _Maximum:
     slope: Floats  # log odds per log2
 
     @cached_property
-    def height(self) -> Floats:
-        """Of the values' own part of the likelihood."""
-        return quadratic(self.x, self.from_values, self.likelihood.pull)
+    def _values_part(self) -> tuple[Floats, Floats]:
+        """Its slope and curvature where the maximum moves by `covariance` times a vector."""
+        slope = self.likelihood.pull[:, None] - self.x[:, None] @ self.from_values
+        return (slope @ self.covariance)[:, 0], self.covariance @ self.from_values @ self.covariance
 
     def ratio_test(self, contrasts: Floats, df: Floats) -> tuple[Floats, Floats]:
         """Twice the log likelihood lost by holding `contrasts` at zero, and its residual df.
@@ -248,8 +249,8 @@ class _Maximum:
         design = self.likelihood.design != 0
         runs = design @ padded.any(axis=1)
         columns = runs @ design
-        with_all, x = self.covariance[:, :, columns], self.x[:, columns]
-        covariance = with_all[:, columns]
+        square = (slice(None), *np.ix_(columns, columns))
+        covariance, x = self.covariance[square], self.x[:, columns]
         precision = np.linalg.inv(covariance)
         likelihood = self.likelihood.restricted(runs, columns, x, precision)
 
@@ -260,9 +261,10 @@ class _Maximum:
         null = likelihood.maximize(x - move[:, :, 0], free)
         lost = np.maximum(likelihood.at(x) - likelihood.at(null), 0)
         # Only the part that the values lose rests on their variance, and on its few df.
-        null = self.x + (with_all @ (precision @ (null - x)[:, :, None]))[:, :, 0]
-        high, low = self.height, quadratic(null, self.from_values, self.likelihood.pull)
-        share = np.clip((high - low) / np.maximum(lost, 1e-3), 0, 1)
+        slope, curvature = self._values_part
+        pulled = (precision @ (null - x)[:, :, None])[:, :, 0]
+        by_values = -quadratic(pulled, curvature[square], slope[:, columns])
+        share = np.clip(by_values / np.maximum(lost, 1e-3), 0, 1)
         return 2 * lost, np.maximum(df, 1 / (share / df + (1 - share) / _CURVE_DF))
 
 

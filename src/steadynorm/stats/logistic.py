@@ -50,21 +50,24 @@ class Logistic:
         x, design = start.copy(), self.design @ free
         prior = free.T @ self.precision @ free
         constant = self.successes @ design + self.pull @ free
-        rows = np.arange(len(x))
+        rows, precision = np.arange(len(x)), self.precision
         for count in range(_MOST_STEPS):
             chance = expit(self.offsets[rows] + x[rows] @ self.design.T)
             expected = self.trials[rows] * chance
             score = constant[rows] - expected @ design
-            score -= np.einsum("gkl,gl->gk", self.precision[rows], x[rows]) @ free
-            curvature = gram(expected * (1 - chance), design) + prior[rows]
+            score -= np.einsum("gkl,gl->gk", precision, x[rows]) @ free
+            curvature = gram(expected * (1 - chance), design)
+            curvature += prior
             step = np.linalg.solve(curvature, score[:, :, None])[:, :, 0]
             # Where the curve is flat a full step overshoots. The shrinking limit ends any cycle.
             longest = _LONGEST_STEP / (1 + count / 10)
             length = np.abs(step @ design.T).max(axis=1, keepdims=True)
             x[rows] += step @ free.T / np.maximum(length / longest, 1)
-            rows = rows[(step * score).sum(axis=1) > _TOLERANCE]
-            if not len(rows):
+            going = (step * score).sum(axis=1) > _TOLERANCE
+            if not going.any():
                 break
+            if not going.all():
+                rows, precision, prior = rows[going], precision[going], prior[going]
         return x
 
 
@@ -74,10 +77,10 @@ def quadratic(x: Floats, precision: Floats, pull: Floats) -> Floats:
 
 def gram(weights: Floats, design: Floats) -> Floats:
     size = design.shape[1]
-    products = (design[:, :, None] * design[:, None]).reshape(len(design), -1)
-    used, sums = products.any(axis=0), np.zeros((len(weights), size * size))
-    sums[:, used] = weights @ products[:, used]  # groups share no run, so most are zero
-    return sums.reshape(-1, size, size)
+    first, second = np.nonzero(np.abs(design.T) @ np.abs(design))  # few, as groups share no run
+    sums = np.zeros((len(weights), size, size))
+    sums[:, first, second] = weights @ (design[:, first] * design[:, second])
+    return sums
 
 
 def expit(odds: Floats) -> Floats:
