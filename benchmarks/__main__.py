@@ -1,4 +1,4 @@
-"""Measure every time and peak of memory in the docs, in one run of about 25 minutes.
+"""Measure every time and peak of memory in the docs, in one run of about 20 minutes.
 
 uv run --group bench --with pydeseq2 python -m benchmarks
 

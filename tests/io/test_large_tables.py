@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import steadynorm as sn
+from benchmarks.readers import diann
 from steadynorm.core import mapped
 
 RNG = np.random.default_rng(0)
@@ -94,3 +95,12 @@ def test_the_process_never_holds_the_table(tmp_path):
     printed = subprocess.check_output([sys.executable, "-c", script, small, path])
     before, after = map(int, printed.split())
     assert after - before < 120_000  # kB
+
+
+def test_a_long_report_is_pivoted_alike_from_disk(tmp_path):
+    rng, samples = np.random.default_rng(0), list("abcd")
+    diann(tmp_path, rng, rng.normal(7, 2, (300, 4)), samples)
+    whole, streamed = (sn.read(tmp_path / "files/report.tsv", memory=m) for m in (None, "1MB"))
+    assert (streamed.ids, streamed.samples) == (whole.ids, whole.samples)
+    assert len(whole.ids) > 250
+    np.testing.assert_array_equal(streamed.values, whole.values)

@@ -249,8 +249,8 @@ class _Maximum:
         design = self.likelihood.design != 0
         runs = design @ padded.any(axis=1)
         columns = runs @ design
-        square = (slice(None), *np.ix_(columns, columns))
-        covariance, x = self.covariance[square], self.x[:, columns]
+        down, across = np.ix_(columns, columns)
+        covariance, x = self.covariance[:, down, across], self.x[:, columns]
         precision = np.linalg.inv(covariance)
         likelihood = self.likelihood.restricted(runs, columns, x, precision)
 
@@ -263,7 +263,7 @@ class _Maximum:
         # Only the part that the values lose rests on their variance, and on its few df.
         slope, curvature = self._values_part
         pulled = (precision @ (null - x)[:, :, None])[:, :, 0]
-        by_values = -quadratic(pulled, curvature[square], slope[:, columns])
+        by_values = -quadratic(pulled, curvature[:, down, across], slope[:, columns])
         share = np.clip(by_values / np.maximum(lost, 1e-3), 0, 1)
         return 2 * lost, np.maximum(df, 1 / (share / df + (1 - share) / _CURVE_DF))
 
