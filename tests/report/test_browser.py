@@ -282,6 +282,12 @@ def test_a_large_study_has_boxes_and_a_private_one_no_values(browser, tmp_path, 
         medians = [float(each.split()[2]) for each in tips]
         assert medians == pytest.approx(np.median(result.values[7].reshape(2, 6), 1), abs=0.0101)
 
+    monkeypatch.setattr(gene_data, "MOST_HELD", 1000)
+    file.write_text(page_of(result), "utf-8")
+    with opened(browser, file) as page:
+        assert (page.locator(".profile svg").count(), figure(page, "top genes").count()) == (0, 1)
+        assert "the top genes' values in each sample" in page.locator("#genes").inner_text()
+
     file.write_text(page_of(result, values=False), "utf-8")
     with opened(browser, file) as page:
         assert page.locator(".profile li").count() == 3

@@ -16,9 +16,10 @@ from steadynorm.report.tables import SMALLEST_P
 from steadynorm.result import Result
 from steadynorm.stats.descriptive import quantiles
 
-Held = Literal["values", "boxes", "nothing"]
+Held = Literal["values", "boxes", "top genes", "nothing"]
 
 MOST_VALUES = 6_000_000  # about 9 MB of the page
+MOST_HELD = 10_000_000  # values or points of boxes, where groups are too many for boxes to help
 MOST_RESULTS = 1_000_000  # genes times contrasts; likewise
 _BOX = [0, 0.25, 0.5, 0.75, 1]
 _STEP = 0.01  # log2
@@ -32,6 +33,8 @@ def what_is_held(result: Result, values: bool) -> Held:
     boxes = len(_BOX) * max(len(result.design.levels), 1)
     if not values:
         return "nothing"
+    if genes * min(arrays, boxes) > MOST_HELD:
+        return "top genes"
     return "values" if genes * arrays <= MOST_VALUES or arrays <= boxes else "boxes"
 
 
@@ -67,7 +70,7 @@ def gene_data(result: Result, changes: Sequence[Changes], held: Held) -> dict[st
         else None,
         "held": held,
         "step": _STEP,
-        "values": None if held == "nothing" else _values(result, held),
+        "values": _values(result, held) if held in ("values", "boxes") else None,
     }
 
 

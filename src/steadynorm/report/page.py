@@ -27,6 +27,7 @@ _LONGEST_TITLE = 60
 _PLOTS: Mapping[Held, str] = {
     "values": "Each dot is an array, and any bar is a group's mean.",
     "boxes": "A box spans the middle half of a group, around its median, and its line spans all.",
+    "top genes": "The study is too large for plots of single genes.",
     "nothing": "There are no plots of single genes.",
 }
 _BATCHES = " The values still hold their batches' effects, which the tests allow for."
@@ -35,6 +36,8 @@ _CONTENTS: Mapping[Held, str] = {
     "--no-report-values leaves them out.",
     "boxes": "This page holds every gene's quartiles in each group, as the study is too large for "
     "more, and the top genes' values in each array; --no-report-values leaves them out.",
+    "top genes": "This page holds each gene's mean and results, and the top genes' values in each "
+    "array; --no-report-values leaves those out.",
     "nothing": "This page holds each gene's mean and results, but not its value in any array.",
 }
 
@@ -84,7 +87,7 @@ def render_report(
     changes = [] if differential is None else changes_of(result, differential)
     tested = any(contrast.tested for contrast in changes)
     searchable = listed_contrasts(result, changes)
-    batches = _BATCHES if values and result.design.batches else ""
+    batches = _BATCHES if held in ("values", "boxes") and result.design.batches else ""
     report = Report(
         words=result.words,
         title=_title(result),
