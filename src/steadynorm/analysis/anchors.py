@@ -25,12 +25,17 @@ class ContrastRecord:
     anchor_se: float  # the error that all fold changes share; NaN where the method gives none
     anchor: AnchorKind | None  # None where the method does not anchor
 
+    @property
+    def shows_error(self) -> bool:
+        """Whether it is more than 0.00, when written."""
+        return self.anchor_se >= 0.005
+
     def describe(self, words: Words) -> str | None:
         """A sentence on the anchor. It leaves out the contrast's name, which is the user's text."""
         if self.anchor is None:
             return None
         shift = round(self.shift_from_all_genes, 2) + 0.0
-        error = f" ± {self.anchor_se:.2f}" if self.anchor_se >= 0.005 else ""
+        error = f" ± {self.anchor_se:.2f}" if self.shows_error else ""
         moved = f"the average gene moves by {shift:+.2f}{error} log2"
         if self.anchor == "controls":
             return words(f"Against the controls, {moved}.")

@@ -35,7 +35,7 @@ def measured_counts(unmeasured: Bools | None, members: Floats) -> Floats:
 
 
 def describe_gaps(
-    name: str, gene: str, bounds: Floats, untested: Sequence[str], called: Bools
+    name: str, gene: str, bounds: Ints, untested: Sequence[str], called: Bools
 ) -> str:
     """A note on one contrast's rows without a measured change; empty where there are none."""
     bounded, parts = bounds.astype(bool), []

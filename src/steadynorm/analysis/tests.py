@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 from steadynorm.analysis.changes import CONTROL_PROBE, STATISTICS, Changes
-from steadynorm.analysis.missing_values import BOUND, MissingValues, describe_gaps, observed_counts
+from steadynorm.analysis.missing_values import MissingValues, describe_gaps, observed_counts
 from steadynorm.assays.assay import Assay
 from steadynorm.core.design import Design
 from steadynorm.core.errors import InputError
@@ -110,6 +110,13 @@ class Analysis:
                 found.append(Changes(self.design.contrasts[at].name, tables[at], further | flags))
         return found
 
+    @property
+    def against_zero(self) -> "Analysis":
+        """Without a least fold change: a method's safety is about genes that do not change."""
+        if not self.options.min_fold:
+            return self
+        return replace(self, options=replace(self.options, min_fold=None))
+
     def _estimates(self) -> Estimates:
         test, missing = self.options.test, self._missing_values
         estimates = estimate_contrasts(self.measurements, test, self.trend)
@@ -170,7 +177,7 @@ class Analysis:
         return weights if weights.min() < 1 else None
 
     @property
-    def weights_capped(self) -> bool:
+    def weights_automatic(self) -> bool:
         """Unless weights were asked for, all but the very noisy samples count alike."""
         return self.sample_weights is not None and self.options.sample_weights is None
 
@@ -195,7 +202,7 @@ class Analysis:
         # Below zero is chance, and would make a subject's samples count as more than independent.
         correlation = max(self.correlation or 0.0, 0.0)
         weights, outliers = self.sample_weights, []
-        if weights is not None and self.weights_capped:
+        if weights is not None and self.weights_automatic:
             outliers = [at for at in self.outliers or () if weights[at] < 1]
         return replace(
             self._plain, sample_weights=weights, outliers=outliers, correlation=correlation
@@ -212,19 +219,18 @@ class Analysis:
             notes.append(f"Not counted among the changed: {count}, marked in {CONTROL_PROBE}.")
         if (weights := self.sample_weights) is not None:
             relative = weights / np.median(weights)
-            least = np.argsort(relative)[: np.sum(relative < 1) if self.weights_capped else 1]
+            least = np.argsort(relative)[: np.sum(relative < 1) if self.weights_automatic else 1]
             shares = listed([f"{samples[at]} {relative[at]:.2g}" for at in least])
             notes.append(
                 f"Noisy samples count for less in the tests: {shares} of a typical one. All "
                 "weights are in arrays.tsv; --no-sample-weights counts the samples alike."
             )
         for each in self.changes[:_MOST_NOTED]:
-            bounds = each.extra.get(BOUND, np.zeros(len(each.p_value)))
             untested = [
                 self.data.ids[row] for row in np.flatnonzero(np.isnan(each.p_value)).tolist()
             ]
             gene = self.assay.words.gene
-            if note := describe_gaps(each.name, gene, bounds, untested, each.calls != 0):
+            if note := describe_gaps(each.name, gene, each.bounds, untested, each.calls != 0):
                 notes.append(note)
         return notes
 

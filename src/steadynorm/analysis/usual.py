@@ -156,14 +156,11 @@ def under_usual(analysis: Analysis, method_name: str) -> UnderUsual | None:
         Task(matrix=data.before, design=design, bends=analysis.assay.bends)
     )
     other = replace(data, matrix=fit.normalized, stages=[Stage(before=data.before, fit=fit)])
-    changes, bands = replace(analysis, data=other).changes, intensity_bands(analysis.levels)
-    ours, theirs = analysis.changes, changes
-    if analysis.options.min_fold:  # the rule is about a gene that does not change at all
-        plain = replace(analysis, options=replace(analysis.options, min_fold=None))
-        ours, theirs = plain.changes, replace(plain, data=other).changes
+    tests, bands = replace(analysis, data=other), intensity_bands(analysis.levels)
+    ours, theirs = analysis.against_zero.changes, tests.against_zero.changes
     safety = judge_contrasts(ours, theirs, usual, design, bands, analysis.anchor_variance)
     shifts = fit.normalized.per_array(lambda _, new, old: row_means((new - old).T), data.matrix)
-    return UnderUsual(changes, safety, shifts - np.nanmean(shifts))
+    return UnderUsual(tests.changes, safety, shifts - np.nanmean(shifts))
 
 
 def intensity_bands(level: Floats, fewest: int = FEWEST_GENES, most: int = MOST_BANDS) -> Ints:

@@ -125,7 +125,7 @@ def _known_backgrounds(study: TableStudy) -> list[Background]:
         raise InputError(
             "Nothing tells the background of these samples, which is to be corrected.",
             "Give their linear values with detection p-values, or the control profile.",
-            next(iter(study.sources), None),
+            study.file,
         )
     return backgrounds
 

@@ -140,7 +140,7 @@ def match_rows(study_ids: Sequence[str], new: TableStudy) -> tuple[Ints, list[st
 
     Where either has no ids, the rows are taken to be in the same order.
     """
-    file = next(iter(new.sources), None)
+    file = new.file
     if new.format != BARE and _share_ids(study_ids, new.ids):
         return _match_by_id(study_ids, new, file)
     if len(new.ids) != len(study_ids):

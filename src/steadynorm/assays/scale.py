@@ -48,7 +48,7 @@ class Survey:
         return min(float(part.min(where=part > 0, initial=np.inf)) for _, part in blocks)
 
     def error(self, cause: str, remedy: str, place: str | None = None) -> InputError:
-        return InputError(cause, remedy, next(iter(self.study.sources), None), place)
+        return InputError(cause, remedy, self.study.file, place)
 
     def arrays(self, which: Bools) -> str:
         return listing(self.study.samples[index] for index in np.flatnonzero(which).tolist())
@@ -71,7 +71,7 @@ def survey_table(study: TableStudy) -> Survey:
         raise InputError(
             f"There are too few genes or samples to normalize: {len(values)} x {values.shape[1]}.",
             "Give a table with one row per gene, and one numeric column per sample.",
-            next(iter(study.sources), None),
+            study.file,
         )
     lows = per_column(partial(_per_array, np.minimum), values)
     has_gaps = bool(np.isnan(lows).any())

@@ -72,7 +72,7 @@ class Transcripts(Counts):
             raise InputError(
                 "The study's counts were scaled by their transcripts' lengths, which these lack.",
                 "Give the files of Salmon, kallisto or RSEM themselves.",
-                next(iter(study.sources), None),
+                study.file,
             )
         else:
             means = frozen["lengths"].astype(float)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -128,12 +129,9 @@ class _Bench:
             self.checks = check_quality(result)
         outcome = self._observe(result)
         if name in (DEFAULT_METHOD, self.source.assay.usual_method, SECOND_OPINION):
-            # The verdict's rule is about a gene that does not change at all.
-            plain = outcome.changes
-            if result.analysis.options.min_fold:
-                tests = {**result.test_options, "min_fold": None}
-                plain = self.runner.changes(replace(result, test_options=tests))
-            self.judged[name] = list(plain.values())
+            line_up = partial(self.runner.lined_up, result)
+            plain = result.analysis.against_zero.changes
+            self.judged[name] = [each.mapped(line_up) for each in plain]
 
         scores: dict[Criterion, Floats] = {}
         stress = None

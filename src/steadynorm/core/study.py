@@ -34,6 +34,11 @@ class Study:
     sources: Sequence[Path] = ()  # every file read
     notes: Sequence[str] = ()  # every guess made, and anything odd, as sentences
 
+    @property
+    def file(self) -> Path | None:
+        """The one that an error names."""
+        return next(iter(self.sources), None)
+
     def take(self, samples: Sequence[int]) -> Self:
         """The study of these samples, which may repeat."""
         sheet = {name: [cells[at] for at in samples] for name, cells in self.sheet.items()}

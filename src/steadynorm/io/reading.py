@@ -140,7 +140,7 @@ def choose_samples(
 ) -> S:
     """Join the sample sheet, and drop the samples that are to be left out."""
     if pattern and not pattern.used:  # the format has no other columns to choose among
-        file = next(iter(study.sources), None)
+        file = study.file
         study = study.take(pattern.choose(study.samples, range(len(study.samples)), file))
     arrays = study.sheet.get(study.pair_column or "path", study.samples)
     dropped = [excluded(a) | excluded(b or "") for a, b in zip(study.samples, arrays, strict=True)]

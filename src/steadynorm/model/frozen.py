@@ -117,7 +117,7 @@ class Model:
         assay, place = find_assay(self.assay_name), find_method(self.method_name).place
         assert place is not None
         placers = [partial(place, frozen) for frozen in self.stages]
-        self.require_kind(type(study), next(iter(study.sources), None))
+        self.require_kind(type(study), study.file)
         with stage("Placing samples"):
             placed, same_rows, notes = assay.place(self.recipe, placers, study, scale, engine)
         verdicts = judge_arrays(self.reference, placed, study.samples)

@@ -8,10 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from steadynorm.analysis.changes import CONTROL_PROBE
 from steadynorm.analysis.means import without_batches
 from steadynorm.analysis.tests import split_off_tests
 from steadynorm.core.errors import InputError
@@ -132,7 +130,8 @@ def write_results(
     if result.design.contrasts:
         changes = result.analysis.changes
         notes += result.analysis.notes
-        parts = map(_by_evidence, contrast_tables(result))
+        by_contrast = zip(contrast_tables(result), changes, strict=True)
+        parts = (table[each.ranking] for table, each in by_contrast)
         job.meanwhile(write_parts, folder / "differential.tsv", parts)
         write_table(folder / "contrasts.tsv", result.contrasts)
         if sets is not None:
@@ -216,13 +215,6 @@ def _write_matrices(folder: Path, result: Result, formats: Sequence[str]) -> Non
             codes = result.assay.letters.get(stem)
             cells = partial(letters, codes) if codes else significant_digits
             write_matrix_table(folder / f"{stem}.tsv", data.ids, samples, matrix, cells)
-
-
-def _by_evidence(table: pl.DataFrame) -> pl.DataFrame:
-    """A contrast with its likeliest changes first, or else its largest. Controls come last."""
-    size = -np.abs(table["log2_fold_change"].to_numpy())
-    keys = [table[name].to_numpy() for name in ("p_value", CONTROL_PROBE) if name in table]
-    return table[np.lexsort((size, *keys))]
 
 
 def _describe(result: Result) -> dict[str, Any]:

@@ -118,7 +118,7 @@ def _anchor(result: Result, changes: Sequence[Changes]) -> Finding | None:
         also = "also " if record.anchor == "rough" else ""
         text += f" The anchor is {also}rough in {where}."
     meaning = result.words("Fold changes are measured from an anchor: genes taken as unchanged.")
-    error = f", with an error of ±{record.anchor_se:.2f} log2" if record.anchor_se >= 0.005 else ""
+    error = f", with an error of ±{record.anchor_se:.2f} log2" if record.shows_error else ""
     label = "are the anchor" if record.anchor == "controls" else "anchor for the fold changes"
     if len(changes) > 1:
         label += " there"

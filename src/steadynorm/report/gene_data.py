@@ -20,7 +20,7 @@ Held = Literal["values", "boxes", "top genes", "nothing"]
 
 MOST_VALUES = 6_000_000  # about 9 MB of the page
 MOST_HELD = 10_000_000  # values or points of boxes, where groups are too many for boxes to help
-MOST_RESULTS = 1_000_000  # genes times contrasts; likewise
+MOST_RESULTS = 1_000_000  # genes times contrasts; about as much of the page as MOST_VALUES
 _BOX = [0, 0.25, 0.5, 0.75, 1]
 _STEP = 0.01  # log2
 _DESCRIPTION = re.compile(r"title|description|(gene|protein).?names?$", re.IGNORECASE)

@@ -185,7 +185,7 @@ def _test_options(result: Result, cite: Callable[..., str]) -> Iterator[str]:
         )
     if analysis.sample_weights is not None:
         yield f"Samples were weighted by their empirical quality{cite(_RITCHIE)}."
-    if analysis.weights_capped:
+    if analysis.weights_automatic:
         yield (
             "Only outliers and others with over four times the typical variance were weighted, "
             "and variances were estimated without outliers."
